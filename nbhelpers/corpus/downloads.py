@@ -1,0 +1,97 @@
+"""The public files that the lessons use, each pinned to a commit and checked by its hash."""
+
+import csv
+import os
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pooch
+import requests
+
+from nbhelpers.errors import NbhelpersError, OfflineError
+from nbhelpers.storage import cache_root, file_digest, written_whole
+
+CONNECT_SECONDS = 4  # short, so that a machine with no connection finds out at once
+READ_SECONDS = 30
+OFFLINE_ADVICE = (
+    "To work offline, run `nbhelpers download --to DIR` on a connected machine "
+    "and set NBHELPERS_DATA to that folder."
+)
+
+
+@dataclass(frozen=True)
+class PinnedFile:
+    file: str
+    use: str
+    sha256: str
+    url: str
+    credit: str
+    licence: str
+
+
+def pinned_files(collection: str | None = None) -> list[PinnedFile]:
+    """The manifest's files: all of them, or those of one collection such as `esperanto`."""
+    with Path(__file__).with_name("manifest.tsv").open(encoding="utf-8", newline="") as manifest:
+        files = [PinnedFile(**row) for row in csv.DictReader(manifest, delimiter="\t")]
+    return [pinned for pinned in files if collection in (None, pinned.file.split("/")[0])]
+
+
+def fetch_all(files: list[PinnedFile]) -> list[Path]:
+    # The first goes alone: if there is no connection, one attempt is enough to know.
+    first = fetch(files[0])
+    with ThreadPoolExecutor(max_workers=4) as pool:
+        return [first, *pool.map(fetch, files[1:])]
+
+
+def fetch(pinned: PinnedFile) -> Path:
+    """A verified copy: from the NBHELPERS_DATA folder, the cache or the network, in that order."""
+    if handed_out := os.environ.get("NBHELPERS_DATA"):
+        folder = Path(handed_out).expanduser()
+        if not folder.is_dir():
+            raise NbhelpersError(f"NBHELPERS_DATA names {folder}, which is not a folder.")
+        if (copy := folder / pinned.file).is_file():
+            if file_digest(copy) != pinned.sha256:
+                raise NbhelpersError(
+                    f"{copy} in NBHELPERS_DATA does not have the expected SHA-256 hash. "
+                    "Replace it with an exact copy, or delete it so that it is downloaded."
+                )
+            return copy
+    cached = cache_root() / "downloads" / pinned.file
+    if not cached.is_file() or file_digest(cached) != pinned.sha256:
+        _download(pinned, cached)
+    return cached
+
+
+def _download(pinned: PinnedFile, destination: Path) -> None:
+    host = urlsplit(pinned.url).netloc
+    failed = f"Could not download {pinned.file}"
+    download = pooch.HTTPDownloader(timeout=(CONNECT_SECONDS, READ_SECONDS), chunk_size=1 << 16)
+    with written_whole(destination) as partial:
+        try:
+            download(pinned.url, partial, None)
+        except requests.HTTPError as error:
+            status = error.response.status_code if error.response is not None else None
+            advice = " Too many requests: wait a few minutes." if status == 429 else ""
+            raise NbhelpersError(
+                f"{failed}: {host} answered HTTP {status}.{advice} {OFFLINE_ADVICE}"
+            ) from error
+        except requests.exceptions.SSLError as error:
+            raise NbhelpersError(
+                f"{failed}: the secure connection to {host} was not trusted, as happens behind "
+                f"a proxy or a Wi-Fi sign-in page. {OFFLINE_ADVICE}"
+            ) from error
+        except requests.RequestException as error:
+            if isinstance(error, requests.ConnectionError) and not partial.stat().st_size:
+                raise OfflineError(
+                    f"{failed}: there is no connection to {host}. {OFFLINE_ADVICE}"
+                ) from error
+            raise NbhelpersError(
+                f"{failed}: the connection to {host} was cut before the end. Try again."
+            ) from error
+        if file_digest(partial) != pinned.sha256:
+            raise NbhelpersError(
+                f"{failed}: what {host} sent does not have the expected SHA-256 hash, "
+                "so it was discarded. A proxy or a Wi-Fi sign-in page can cause this."
+            )

@@ -1,0 +1,159 @@
+"""Turning sources into a corpus: training and validation documents, cleaned and cached."""
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from datasets import Dataset
+
+from nbhelpers.corpus.files import Reading
+from nbhelpers.corpus.sources import Source, resolve
+from nbhelpers.corpus.splitting import choose_validation, without_leaks
+from nbhelpers.corpus.store import Contents, stored_documents, write_documents
+from nbhelpers.errors import NbhelpersError, OfflineError
+from nbhelpers.presets import DEFAULT_CORPORA
+from nbhelpers.settings import Settings
+from nbhelpers.storage import cached_folder, digest, read_json, write_json
+
+Sources = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+
+_CACHE_VERSION = 1  # raise it when the same files would be cleaned or split differently
+OFFLINE_NOTICE = (
+    "There is no connection, so the {wanted} corpus could not be downloaded. "
+    "This run uses `practice` instead: synthetic Esperanto from a small grammar, "
+    "on which scores are far better than on real text."
+)
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Two `datasets.Dataset`s with one column, `text`, and where they came from."""
+
+    name: str
+    train: Dataset
+    validation: Dataset
+    contents: dict[str, Contents]
+    language: str | None = None
+    credits: tuple[str, ...] = ()
+    notice: str | None = None  # set when this is not the corpus that was wanted
+
+    @property
+    def fingerprint(self) -> str:
+        """Depends on the text alone: not on file names, formats or line ends."""
+        return digest({split: contents.sha256 for split, contents in self.contents.items()})
+
+    def __repr__(self) -> str:
+        rows = (
+            f"  {split:<10} {held.documents:>9,} documents {held.characters:>13,} characters"
+            for split, held in self.contents.items()
+        )
+        return "\n".join([f"Corpus: {self.name}", *rows])
+
+
+def load_corpus(
+    sources: Sources, validation: Sources | None = None, hub_megabytes: float = 50, **reading: Any
+) -> Corpus:
+    """Read names, files, folders, globs or Hub data sets. `reading` is unit, column or encoding.
+
+    Validation text is `validation` if given, else the named corpus's own, else 5% held out.
+    """
+    find = partial(_resolve_all, reading=Reading(**reading), hub_megabytes=hub_megabytes)
+    training = find(sources)
+    held_out = find(validation) if validation else []
+    if not training:
+        raise NbhelpersError("No corpus was given.")
+    name = ", ".join(source.name for source in training[:3])
+    if len(training) > 3:
+        name += f" and {len(training) - 3} more"
+    key = digest(_CACHE_VERSION, [s.key for s in training], [s.key for s in held_out])
+    folder = cached_folder("corpora", key, partial(_write_splits, name, training, held_out))
+    languages = {source.language for source in training}
+    return Corpus(
+        name=name,
+        train=Dataset.from_file(str(folder / "train.arrow")),
+        validation=Dataset.from_file(str(folder / "validation.arrow")),
+        contents={k: Contents(**v) for k, v in read_json(folder / "contents.json").items()},
+        language=languages.pop() if len(languages) == 1 else None,
+        credits=tuple(credit for source in training for credit in source.credits),
+    )
+
+
+def lesson_corpus(
+    sources: Sources | None, settings: Settings, validation: Sources | None = None, **reading: Any
+) -> Corpus:
+    """The corpus that the user chose or, given None, the usual one for these settings.
+
+    Only the usual small corpus gives way to `practice`, and only when there is no connection.
+    """
+
+    def load(chosen: Sources) -> Corpus:
+        return load_corpus(chosen, validation, settings.hub_megabytes, **reading)
+
+    if sources is not None:
+        return load(sources)
+    small, large = DEFAULT_CORPORA[settings.objective]
+    if settings.preset == "full":
+        return load(large)
+    try:
+        return load(small)
+    except OfflineError:
+        if os.environ.get("NBHELPERS_REQUIRE_DATA"):
+            raise
+    notice = OFFLINE_NOTICE.format(wanted=small)
+    print(notice, file=sys.stderr)
+    return replace(load("practice"), notice=notice)
+
+
+def texts(dataset: Dataset) -> Iterator[str]:
+    """Stream one split's documents, many times faster than asking for a row at a time."""
+    if isinstance(dataset, dict):
+        raise NbhelpersError(
+            f"Expected one split, but got a DatasetDict of {', '.join(map(repr, dataset))}. "
+            f"Choose one, such as dataset[{next(iter(dataset), 'train')!r}]."
+        )
+    if "text" not in dataset.column_names:
+        raise NbhelpersError(
+            f"The data set has no 'text' column, only {dataset.column_names}. "
+            "Use dataset.rename_column(NAME, 'text')."
+        )
+    for batch in dataset.with_format("arrow").iter(batch_size=1000):
+        yield from (text for text in batch["text"].to_pylist() if text and not text.isspace())
+
+
+def _resolve_all(sources: Sources, reading: Reading, hub_megabytes: float) -> list[Source]:
+    listed = [sources] if isinstance(sources, str | os.PathLike) else sources
+    return [resolve(os.fspath(source), reading, hub_megabytes) for source in listed]
+
+
+def _write_splits(name: str, training: list[Source], held_out: list[Source], folder: Path) -> None:
+    train_file = folder / "train.arrow"
+    train = write_documents((text for source in training for text in source.train()), train_file)
+    if not train.documents:
+        raise NbhelpersError(f"The corpus {name} is empty: it holds no text.")
+
+    given = [s.train for s in held_out] or [s.validation for s in training if s.validation]
+    if held_out or len(given) == len(training):
+        offered = (text for documents in given for text in documents())
+        validation = without_leaks(offered, stored_documents(train_file))
+        if not validation:
+            raise NbhelpersError(
+                "The validation text is empty, or all of it is in the training text too."
+            )
+    else:
+        everything = train_file.rename(folder / "everything.arrow")
+        validation = choose_validation(partial(stored_documents, everything), train.characters)
+        taken = set(validation)
+        rest = (text for text in stored_documents(everything) if text not in taken)
+        train = write_documents(rest, train_file)
+        everything.unlink()
+        if not train.documents:
+            raise NbhelpersError(
+                f"The corpus {name} is too small: its {len(taken)} distinct documents cannot be "
+                "split into training and validation text. Give it 20,000 characters or more."
+            )
+    held = write_documents(validation, folder / "validation.arrow")
+    write_json(folder / "contents.json", {"train": asdict(train), "validation": asdict(held)})

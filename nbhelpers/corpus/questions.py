@@ -1,0 +1,68 @@
+"""Questions for a model in its corpus's language: gaps to fill, and minimal pairs."""
+
+import re
+from itertools import islice, product
+
+from nbhelpers.corpus.loading import Corpus, texts
+
+Pair = tuple[str, str]  # the right sentence, then the wrong one
+
+_GAPS = {
+    "eo": [
+        "La suno <mask>.",
+        "Li sidis en la <mask>.",
+        "Ŝi legas la <mask>.",
+        "Mi <mask> tre feliĉa.",
+        "La patro <mask> la patrino venis.",
+        "La junaj <mask> kantis.",
+    ],
+}
+_ADJECTIVES = ("granda", "malgranda", "bela", "nova", "malnova")
+_PLACES = ("domo", "ĝardeno", "urbo", "ĉambro", "arbaro", "vilaĝo")
+
+
+def gap_prompts(corpus: Corpus, mask_token: str = "<mask>") -> list[str]:
+    """Sentences with one gap: our own for a known language, else from the validation text."""
+    if corpus.language in _GAPS:
+        return [prompt.replace("<mask>", mask_token) for prompt in _GAPS[corpus.language]]
+    prompts = []
+    for opening in _openings(corpus, mask_token):
+        units = re.findall(r"\S+\s*" if " " in opening else r".", opening)
+        middle = len(units) // 2
+        units[middle] = mask_token + units[middle][len(units[middle].rstrip()) :]
+        prompts.append("".join(units))
+    return prompts
+
+
+def _openings(corpus: Corpus, avoiding: str) -> list[str]:
+    """The first words of a few validation documents, few enough to fit any model's block."""
+    documents = sorted(islice(texts(corpus.validation), 50), key=len, reverse=True)
+    starts = (
+        text.replace(avoiding, " ").encode()[:60].decode(errors="ignore") for text in documents
+    )
+    return [" ".join(start.split()[:-1]) or start for start in islice(starts, 5)]
+
+
+def minimal_pairs(corpus: Corpus) -> dict[str, list[Pair]]:
+    """Pairs that differ only in whether an adjective agrees with its noun. Esperanto only.
+
+    Each ending is right in half of the pairs, so a liking for common or short words scores 50%.
+    The frames allow both forms of the noun, so the noun is the only clue.
+    """
+    if corpus.language != "eo":
+        return {}
+    return {
+        "plural (-j)": _agreement("Ili estis en la {} {}.", "j"),
+        "accusative (-n)": _agreement("Li kuris en la {} {}.", "n"),
+    }
+
+
+def _agreement(frame: str, ending: str) -> list[Pair]:
+    return [
+        (
+            frame.format(adjective + right, noun + right),
+            frame.format(adjective + wrong, noun + right),
+        )
+        for adjective, noun in product(_ADJECTIVES, _PLACES)
+        for right, wrong in (("", ending), (ending, ""))
+    ]

@@ -1,0 +1,9 @@
+"""Problems that the user can fix. The command line prints them without a traceback."""
+
+
+class NbhelpersError(Exception):
+    """The message names the cause, and what to do about it."""
+
+
+class OfflineError(NbhelpersError):
+    """A download could not reach its server at all."""

@@ -1,0 +1,1 @@
+"""Checks for the lessons' exercises, a module for each lesson. They explain, and never raise."""

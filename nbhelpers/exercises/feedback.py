@@ -1,0 +1,32 @@
+"""What every check has in common."""
+
+import functools
+import math
+from collections.abc import Callable, Mapping
+from numbers import Real
+from typing import Any
+
+CORRECT = "Correct."
+NOT_ATTEMPTED = "Not attempted yet: replace the ... with your answer, and run the cell again."
+
+
+def check(judge: Callable[..., str]) -> Callable[..., None]:
+    """Print the judge's remark on an answer, unless that is still `...`."""
+
+    @functools.wraps(judge)
+    def checked(answer: Any, *context: Any) -> None:
+        print(NOT_ATTEMPTED if answer is ... else judge(answer, *context))
+
+    return checked
+
+
+def judge_number(answer: Any, right: float, praise: str, mistakes: Mapping[str, float]) -> str:
+    """`mistakes` maps a hint to the number that a common slip would give."""
+    answer = answer.item() if getattr(answer, "ndim", None) == 0 else answer
+    if not isinstance(answer, Real):
+        return f"Not yet: the answer is one number, and this is a {type(answer).__name__}."
+    if math.isclose(answer, right, rel_tol=5e-3):
+        return f"{CORRECT} {praise}"
+    hints = (hint for hint, slip in mistakes.items() if math.isclose(answer, slip, rel_tol=5e-3))
+    direction = "high" if float(answer) > right else "low"
+    return f"Not yet: {next(hints, f'{float(answer):.3g} is too {direction}.')}"

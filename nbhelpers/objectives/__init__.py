@@ -1,0 +1,51 @@
+"""Step four: what a model is asked to predict. Each objective is one small module."""
+
+from importlib import import_module
+from typing import Any, Protocol, cast
+
+import numpy as np
+from transformers import PreTrainedTokenizerFast
+
+from nbhelpers.batches import Batch
+from nbhelpers.blocks import PackedCorpus
+from nbhelpers.errors import NbhelpersError
+from nbhelpers.settings import Settings
+
+
+class Objective(Protocol):
+    """What such a module provides. Training, scoring and saving are the same for all of them."""
+
+    NAME: str
+    LESSON: str
+    FRAMEWORK: str
+    SCORED: str  # which tokens the validation loss covers
+    USAGE: str  # for the model card
+    EXTRA_TOKENS: int  # how many tokens past its block a row needs
+
+    def build_model(self, data: PackedCorpus, settings: Settings) -> Any: ...
+
+    def training_batch(
+        self,
+        ids: np.ndarray,
+        tokenizer: PreTrainedTokenizerFast,
+        rate: float,
+        rng: np.random.Generator,
+    ) -> Batch: ...
+
+    def scoring_batch(self, ids: np.ndarray, tokenizer: PreTrainedTokenizerFast) -> Batch: ...
+
+    def target_logits(self, model: Any, batch: Any) -> Any: ...
+
+
+def objective_named(name: str) -> Objective:
+    """Import an objective only now, because its framework may not be installed."""
+    try:
+        return cast(Objective, import_module(f"{__name__}.{name}"))
+    except ModuleNotFoundError as error:
+        extra = {"torch": "torch", "keras": "tensorflow", "tensorflow": "tensorflow"}
+        if error.name not in extra:
+            raise
+        raise NbhelpersError(
+            f"The {name} objective needs {error.name}. In the project's folder, run: "
+            f'pip install ".[{extra[error.name]}]"'
+        ) from error

@@ -1,0 +1,86 @@
+"""Where files go, and how to write them so that a crash never leaves half of one."""
+
+import hashlib
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pooch
+from filelock import FileLock
+
+PARTIAL_PREFIX = ".partial-"
+
+
+def cache_root() -> Path:
+    """Downloads, cleaned text and token files: all of it can be made again."""
+    return Path(os.environ.get("NBHELPERS_CACHE") or pooch.os_cache("nbhelpers")).expanduser()
+
+
+def runs_root() -> Path:
+    return Path(os.environ.get("NBHELPERS_RUNS") or "runs").expanduser()
+
+
+def short_path(path: Path) -> str:
+    """The path from the working folder when it lies inside, so notebooks show no home folder."""
+    absolute = path.absolute()
+    inside = absolute.is_relative_to(Path.cwd())
+    return (absolute.relative_to(Path.cwd()) if inside else path).as_posix()
+
+
+def digest(*values: Any) -> str:
+    """A short name that depends on nothing but the JSON of the values."""
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def write_json(path: Path, value: Any) -> None:
+    with written_whole(path) as partial:
+        partial.write_text(json.dumps(value, indent=2, ensure_ascii=False) + "\n", "utf-8")
+
+
+@contextmanager
+def written_whole(path: Path) -> Iterator[Path]:
+    """Yield a scratch path for a file or a new folder, which becomes `path` only on success."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(PARTIAL_PREFIX + uuid.uuid4().hex[:8])
+    try:
+        yield partial
+        for written in (partial, *partial.rglob("*")):
+            if written.is_file():
+                with written.open("r+b") as file:
+                    os.fsync(file.fileno())  # or a power cut could keep the name without the bytes
+        partial.replace(path)
+    finally:
+        remove(partial)
+
+
+def remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def cached_folder(kind: str, key: str, fill: Callable[[Path], None]) -> Path:
+    """The cache's folder for this key. One process fills it, once; the others wait and reuse it."""
+    folder = cache_root() / kind / key
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.exists():
+            with written_whole(folder) as partial:
+                partial.mkdir()
+                fill(partial)
+    return folder

@@ -1,0 +1,23 @@
+"""Tokens as a person would write them."""
+
+from collections.abc import Iterable
+
+from transformers import PreTrainedTokenizerFast
+from transformers.convert_slow_tokenizer import bytes_to_unicode
+
+# A byte-level vocabulary spells each byte as one printable character, so ` ŝi` reads `ĠÅĿi`.
+_BYTES = {character: byte for byte, character in bytes_to_unicode().items()}
+_VISIBLE = str.maketrans({" ": "·", "\n": "↵", "\t": "→"})
+
+
+def readable_tokens(tokenizer: PreTrainedTokenizerFast, ids: Iterable[int]) -> list[str]:
+    """A space is a dot, and a token that holds only part of a character shows those bytes."""
+    pieces = tokenizer.convert_ids_to_tokens([int(token) for token in ids])
+    if tokenizer.convert_tokens_to_string(["aĠb"]) != "a b":  # not byte-level
+        return list(pieces)
+    return [_spelled_out(piece) if set(piece) <= _BYTES.keys() else piece for piece in pieces]
+
+
+def _spelled_out(piece: str) -> str:
+    text = bytes(_BYTES[character] for character in piece).decode(errors="backslashreplace")
+    return text.translate(_VISIBLE)

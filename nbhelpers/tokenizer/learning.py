@@ -1,0 +1,58 @@
+"""Learning a byte-level vocabulary from text."""
+
+from collections.abc import Iterator
+
+from datasets import Dataset
+from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, trainers
+from transformers import PreTrainedTokenizerFast
+
+from nbhelpers.corpus import texts
+from nbhelpers.settings import Settings
+from nbhelpers.tokenizer.styles import STYLES, dress
+
+SAMPLE_BYTES_PER_TOKEN = 2_500  # 10 MB for 4,096 tokens; more text barely changes the result
+
+# No token crosses these pieces: a word, a number or some punctuation, with its leading space.
+# Marks count as letters (Hindi and Thai vowels are marks), and the limits on length keep training
+# fast for scripts with no spaces.
+PIECES = r" ?[\p{L}\p{M}]{1,32}| ?\p{N}{1,4}| ?[^\s\p{L}\p{M}\p{N}]{1,16}|\s{1,16}(?!\S)|\s{1,16}"
+
+
+def train_tokenizer(documents: Dataset, settings: Settings) -> PreTrainedTokenizerFast:
+    """Learn a vocabulary of at most `settings.vocab_size` tokens, in the objective's style."""
+    style = STYLES[settings.objective]
+    backend = _byte_level(Tokenizer(models.BPE()))
+    trainer = trainers.BpeTrainer(
+        vocab_size=settings.vocab_size,
+        min_frequency=2,
+        special_tokens=style.special_tokens,
+        initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),  # every byte, even if never seen
+        show_progress=False,
+    )
+    backend.train_from_iterator(_sample(documents, settings.vocab_size), trainer)
+    return dress(backend, style)
+
+
+def _byte_level(backend: Tokenizer) -> Tokenizer:
+    backend.normalizer = normalizers.NFC()
+    backend.pre_tokenizer = pre_tokenizers.Sequence(
+        [
+            # A space before the first word makes it the same token as anywhere else. ByteLevel's
+            # own option would also put one after every <mask>.
+            pre_tokenizers.Metaspace(replacement=" ", prepend_scheme="first", split=False),
+            pre_tokenizers.Split(Regex(PIECES), behavior="isolated"),
+            pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False),
+        ]
+    )
+    backend.decoder = decoders.Sequence([decoders.ByteLevel(), decoders.Strip(" ", left=1)])
+    return backend
+
+
+def _sample(documents: Dataset, vocab_size: int) -> Iterator[str]:
+    """Documents spread evenly over the whole corpus, up to a size that bounds time and memory."""
+    size = sum(len(text.encode()) for text in texts(documents))
+    share = min(1.0, vocab_size * SAMPLE_BYTES_PER_TOKEN / max(size, 1))
+    for index, text in enumerate(texts(documents)):
+        # Multiples of the golden ratio never fall into step with a pattern in the corpus.
+        if index * 0.6180339887498949 % 1 < share:
+            yield text

@@ -1,0 +1,60 @@
+"""Each model family's conventions: its special tokens, and how it frames a text with them."""
+
+from dataclasses import dataclass
+
+from tokenizers import AddedToken, Tokenizer, processors
+from transformers import PreTrainedTokenizerFast
+
+
+@dataclass(frozen=True)
+class Style:
+    roles: dict[str, str]  # ids are given out in this order
+    single: str  # `$A` stands for the text, `$B` for a second one, `:1` for a segment id
+    pair: str
+    model_inputs: tuple[str, ...] = ("input_ids", "attention_mask")
+    padding_side: str = "right"
+
+    @property
+    def special_tokens(self) -> list[str]:
+        return list(dict.fromkeys(self.roles.values()))
+
+
+STYLES = {
+    "mlm": Style(
+        roles={
+            "bos_token": "<s>",
+            "pad_token": "<pad>",
+            "eos_token": "</s>",
+            "unk_token": "<unk>",
+            "mask_token": "<mask>",
+            "cls_token": "<s>",
+            "sep_token": "</s>",
+        },
+        single="<s> $A </s>",
+        pair="<s> $A </s> </s> $B </s>",
+    ),
+}
+
+
+def dress(backend: Tokenizer, style: Style) -> PreTrainedTokenizerFast:
+    """Add a family's conventions to a bare byte-level tokenizer, and wrap it for transformers.
+
+    The wrapper is the generic class on purpose. RobertaTokenizer and its kin rebuild their own
+    pipeline when a folder is loaded, and can then give other ids than the model was trained on.
+    """
+    # A word's token includes the space before it, so the mask that replaces it must take that too.
+    tokens = {
+        text: AddedToken(text, lstrip=text == "<mask>", normalized=False, special=True)
+        for text in style.special_tokens
+    }
+    backend.add_special_tokens(list(tokens.values()))
+    ids = [(text, backend.token_to_id(text)) for text in tokens]
+    frame = processors.TemplateProcessing(style.single, style.pair, special_tokens=ids)
+    backend.post_processor = processors.Sequence([processors.ByteLevel(trim_offsets=True), frame])
+    return PreTrainedTokenizerFast(
+        tokenizer_object=backend,
+        model_input_names=list(style.model_inputs),
+        padding_side=style.padding_side,
+        clean_up_tokenization_spaces=False,
+        **{role: tokens[text] for role, text in style.roles.items()},
+    )

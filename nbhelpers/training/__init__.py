@@ -1,0 +1,6 @@
+"""Step five: training. All but the engines is shared by both frameworks."""
+
+from nbhelpers.training.pretraining import train
+from nbhelpers.training.report import Run
+
+__all__ = ["Run", "train"]

@@ -1,0 +1,41 @@
+"""Choosing PyTorch's device, and the fastest precision that it does natively."""
+
+import torch
+from accelerate import PartialState
+
+from nbhelpers.errors import NbhelpersError
+
+DTYPES = {"bf16": torch.bfloat16, "fp16": torch.float16, "fp32": torch.float32}
+
+
+def join_processes(device: str) -> tuple[PartialState, torch.device]:
+    """This process's place among those that torchrun or accelerate launched, and its device."""
+    available = {"cuda": torch.cuda.is_available(), "mps": torch.mps.is_available(), "cpu": True}
+    if device == "auto":
+        device = next(name for name, present in available.items() if present)
+    if not available[device]:
+        raise NbhelpersError(f"device is {device!r}, but PyTorch sees no such device here.")
+    processes = PartialState(cpu=device == "cpu")
+    return processes, processes.device if processes.use_distributed else torch.device(device)
+
+
+def native_precision(device: torch.device) -> str:
+    """Emulated bf16 works, but is many times slower than fp32, so it must not count."""
+    if device.type == "cuda":
+        return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
+    # The first asks the chip. The second asks oneDNN, which ONEDNN_MAX_CPU_ISA can restrict.
+    if (
+        device.type == "cpu"
+        and torch.cpu._is_avx512_bf16_supported()
+        and torch.backends.mkldnn.is_available()
+        and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    ):
+        return "bf16"
+    return "fp32"
+
+
+def describe(device: torch.device, precision: str, processes: int) -> str:
+    threads = torch.get_num_threads()
+    name = {"cpu": f"{threads} CPU thread{'s' * (threads > 1)}", "mps": "an Apple GPU"}
+    each = name.get(device.type) or torch.cuda.get_device_name(device)
+    return f"{processes} × {each} in {precision}" if processes > 1 else f"{each} in {precision}"

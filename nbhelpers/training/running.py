@@ -1,0 +1,110 @@
+"""One run from start to finish, whether it is new, interrupted or already done."""
+
+import math
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
+from importlib import metadata
+from pathlib import Path
+from platform import python_version
+from typing import Any
+
+from nbhelpers import __version__
+from nbhelpers.storage import read_json
+from nbhelpers.training.budget import Budget
+from nbhelpers.training.folder import RunFolder
+from nbhelpers.training.progress import in_notebook
+from nbhelpers.training.supervisor import Supervisor
+from nbhelpers.training.task import Engine, Task
+
+Metrics = dict[str, Any]
+
+_LIBRARIES = (
+    "torch",
+    "tensorflow",
+    "tensorflow-cpu",
+    "keras",
+    "transformers",
+    "tokenizers",
+    "datasets",
+    "accelerate",
+    "numpy",
+)
+
+
+def run_to_end(
+    engine: Engine,
+    task: Task,
+    budget: Budget,
+    folder: RunFolder,
+    measure: Callable[[Metrics], Metrics],
+    write_model: Callable[[Path, Metrics], None],
+) -> Metrics:
+    """Train what is left, then let `measure` add to the metrics and `write_model` add files."""
+    folder.check()
+    if engine.share(folder.finished):
+        return _recall(folder, engine.is_main)
+
+    with folder.claimed() if engine.is_main else nullcontext():
+        supervisor = Supervisor(engine, task, budget, folder)
+        if checkpoint := engine.share(folder.newest_checkpoint()):
+            supervisor.restore(checkpoint)
+        if engine.is_main:
+            step = supervisor.state.step
+            opening = f"Resuming from step {step:,}" if checkpoint else "Starting a new run"
+            print(f"{opening} in {folder}: {_describe(budget)}, on {engine.hardware}.", flush=True)
+        state = supervisor.train()
+
+        metrics: Metrics = {}
+        if engine.is_main:
+            metrics = measure(
+                {
+                    "steps": state.step,
+                    "passes": state.step / task.steps_per_pass,
+                    "train_seconds": state.seconds,
+                    "ended_by": "steps" if state.step >= budget.steps else "time",
+                    "parameters": engine.parameter_count(),
+                    "hardware": engine.hardware,
+                }
+            )
+            metrics |= {
+                "versions": _versions(),
+                "history_baseline": task.baseline,
+                "history": state.history,
+            }
+
+            def write(model_folder: Path) -> None:
+                engine.export(model_folder)
+                write_model(model_folder, metrics)
+
+            folder.write_results(metrics, write)
+    return engine.share(metrics)
+
+
+def _recall(folder: RunFolder, aloud: bool) -> Metrics:
+    metrics: Metrics = read_json(folder.metrics)
+    if aloud:
+        print(f"This run is already finished, so it was reloaded from {folder}.")
+        if in_notebook():
+            from IPython.display import display
+
+            from nbhelpers.views.plots import loss_curve
+
+            display(loss_curve(metrics["history"], metrics["history_baseline"]))
+    return metrics
+
+
+def _describe(budget: Budget) -> str:
+    limits = []
+    if math.isfinite(budget.seconds):
+        limits.append(f"{budget.seconds / 60:g} minutes")
+    if math.isfinite(budget.steps):
+        limits.append(f"{budget.steps:,} steps")
+    return " or ".join(limits) + (" (whichever ends first)" if len(limits) > 1 else "")
+
+
+def _versions() -> dict[str, str]:
+    versions = {"python": python_version(), "nbhelpers": __version__}
+    for name in _LIBRARIES:
+        with suppress(metadata.PackageNotFoundError):
+            versions[name] = metadata.version(name)
+    return versions

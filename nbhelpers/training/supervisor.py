@@ -1,0 +1,150 @@
+"""Everything around the training step: the clock, the schedule, scoring and checkpoints."""
+
+import math
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, SupportsFloat
+
+from nbhelpers.errors import NbhelpersError
+from nbhelpers.storage import read_json, write_json
+from nbhelpers.training.budget import Budget, counted_seconds, rate_factor
+from nbhelpers.training.folder import RunFolder
+from nbhelpers.training.progress import Progress
+from nbhelpers.training.task import Engine, Task
+
+REPORTS = 20
+CHECKPOINT_SECONDS = 25.0
+
+
+@dataclass
+class State:
+    """With the engine's weights and optimizer, this is all that resuming needs."""
+
+    step: int = 0
+    seconds: float = 0.0  # training alone: no scoring, saving, drawing or downtime
+    history: list[dict[str, Any]] = field(default_factory=list)
+
+
+class Supervisor:
+    """An engine asks `next_rate()` before each step, and calls `step_done()` after it."""
+
+    def __init__(self, engine: Engine, task: Task, budget: Budget, folder: RunFolder) -> None:
+        self.engine, self.task, self.budget, self.folder = engine, task, budget, folder
+        self.state = State()
+        self._losses: list[SupportsFloat] = []
+        self._stop_requested = False
+        self._checkpoint_due = time.monotonic() + CHECKPOINT_SECONDS
+
+    @property
+    def done(self) -> float:
+        return self.budget.progress(self.state.step, self.state.seconds)
+
+    def restore(self, checkpoint: Path) -> None:
+        self.engine.load_state(checkpoint)
+        self.state = State(**read_json(checkpoint / "state.json"))
+
+    def train(self) -> State:
+        if not self.engine.is_main:
+            self.engine.fit(self.task, self)
+            return self.state
+        self._progress = Progress(self.task.baseline, min(self.done, 1.0))
+        try:
+            with self._stopping_between_steps():
+                if not self.state.history:
+                    self._score()
+                self._progress.report(self.state.history)
+                self._clock = time.monotonic()
+                self.engine.fit(self.task, self)
+                if self._losses:
+                    self._score()
+                self._save()
+                self._progress.report(self.state.history)
+            if self._stop_requested:
+                print(f"Stopped at step {self.state.step:,}. Run this again to continue.")
+                raise KeyboardInterrupt
+            self._progress.advance(1.0)
+        finally:
+            self._progress.close()
+        return self.state
+
+    def next_rate(self) -> float | None:
+        """The share of the peak learning rate for the coming step, or None when it is over."""
+        progress = self.budget.next_progress(self.state.step, self.state.seconds)
+        progress = self.engine.share(None if self._stop_requested else progress)
+        return None if progress is None else rate_factor(progress)
+
+    def step_done(self, loss: SupportsFloat) -> None:
+        self.state.step += 1
+        if not self.engine.is_main:
+            return
+        self._losses.append(loss)  # not read yet: that would make each step wait for the GPU
+        report = int(self.done * REPORTS) > int(self.state.history[-1]["progress"] * REPORTS)
+        save = time.monotonic() >= self._checkpoint_due
+        if report or save:
+            float(loss)  # now do wait, so that queued work is counted as training
+        now = time.monotonic()
+        state = self.state
+        state.seconds += counted_seconds(now - self._clock, state.step - 1, state.seconds)
+        if report or save:
+            self._score()
+        if report:
+            self._progress.report(state.history)
+        if save:
+            self._save()
+        self._progress.advance(self.done)
+        self._clock = time.monotonic()
+
+    def _score(self) -> None:
+        losses, self._losses = [float(loss) for loss in self._losses], []
+        validation = self.engine.loss(self.task.monitor)
+        history = self.state.history
+        worst = 2 * history[0]["validation_loss"] + 10 if history else math.inf
+        if not validation < worst or not all(map(math.isfinite, losses)):
+            raise NbhelpersError(
+                f"Training diverged by step {self.state.step:,}: the validation loss is "
+                f"{validation:.4g}. Lower the learning rate. Any checkpoint in {self.folder} "
+                "is from before that."
+            )
+        history.append(
+            {
+                "step": self.state.step,
+                "seconds": self.state.seconds,
+                "progress": self.done,
+                "train_loss": sum(losses) / len(losses) if losses else None,
+                "validation_loss": validation,
+            }
+        )
+
+    def _save(self) -> None:
+        def write(checkpoint: Path) -> None:
+            self.engine.save_state(checkpoint)
+            write_json(checkpoint / "state.json", asdict(self.state))
+
+        started = time.monotonic()
+        self.folder.write_checkpoint(self.state.step, write)
+        # A large model takes long to write, so it is written less often.
+        now = time.monotonic()
+        self._checkpoint_due = now + max(CHECKPOINT_SECONDS, 40 * (now - started))
+
+    @contextmanager
+    def _stopping_between_steps(self) -> Iterator[None]:
+        """Ctrl-C or the stop button lets the step finish, since half a step cannot be saved."""
+        if threading.current_thread() is not threading.main_thread():
+            yield  # only the main thread receives signals
+            return
+
+        def request_stop(*_: object) -> None:
+            if self._stop_requested:
+                raise KeyboardInterrupt
+            self._stop_requested = True
+
+        previous = signal.signal(signal.SIGINT, request_stop)
+        try:
+            yield
+        finally:
+            signal.signal(signal.SIGINT, previous)

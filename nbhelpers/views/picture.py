@@ -1,0 +1,42 @@
+"""A figure as a PNG with a description, drawn without touching pyplot's global state."""
+
+import base64
+import io
+from dataclasses import dataclass
+from typing import Any
+
+from matplotlib.figure import Figure
+
+# Okabe and Ito's colours, which stay distinct for colour-blind readers.
+BLUE, ORANGE, GREEN, GREY = "#0072B2", "#E69F00", "#009E73", "#666666"
+_SHARPNESS = 1.5  # pixels drawn for each one shown
+
+
+@dataclass(frozen=True)
+class Picture:
+    figure: Figure
+    description: str  # the alt text
+
+    def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, str], dict[str, Any]]:
+        png = io.BytesIO()
+        self.figure.savefig(png, format="png", dpi=100 * _SHARPNESS, facecolor="white")
+        data = {"image/png": base64.b64encode(png.getvalue()).decode(), "text/plain": repr(self)}
+        width = round(100 * self.figure.get_figwidth())
+        return data, {"image/png": {"width": width, "alt": self.description}}
+
+    def __repr__(self) -> str:
+        return self.description
+
+
+def canvas(width: float = 7.0, height: float = 3.2, **grid: Any) -> tuple[Figure, Any]:
+    figure = Figure(figsize=(width, height), layout="constrained")
+    axes = figure.subplots(**grid)
+    for each in figure.axes:
+        each.spines[["top", "right"]].set_visible(False)
+    return figure, axes
+
+
+def as_label(text: str) -> str:
+    """matplotlib would typeset text between dollar signs, and has glyphs for few scripts."""
+    drawable = (c if ord(c) < 0x590 or 0x2010 <= ord(c) < 0x2027 else "□" for c in text)
+    return "".join(drawable).replace("$", r"\$")

@@ -1,0 +1,91 @@
+"""The lessons' figures."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.ticker import PercentFormatter
+from transformers import PreTrainedTokenizerFast
+
+from nbhelpers.tokenizer import readable_tokens
+from nbhelpers.views.picture import BLUE, GREY, ORANGE, Picture, as_label, canvas
+
+
+def loss_curve(history: Sequence[Mapping[str, Any]], baseline: float | None = None) -> Picture:
+    """Loss against steps. The axis spans the whole budget, so the gap shows what is left."""
+    figure, axes = canvas()
+    latest = history[-1]
+    trained = [point for point in history if point["train_loss"] is not None]
+    for points, key, label, colour in (
+        (trained, "train_loss", "training text", ORANGE),
+        (history, "validation_loss", "a sample of the validation text", BLUE),
+    ):
+        steps, losses = ([point[name] for point in points] for name in ("step", key))
+        axes.plot(steps, losses, ".-", color=colour, label=label)
+    if baseline is not None:
+        axes.axhline(baseline, color=GREY, linestyle="--", label="token frequencies alone")
+    done = latest["progress"]
+    status = f"Step {latest['step']:,}, after {latest['seconds']:,.0f} s"
+    if 0 < done < 0.99:
+        status += f"; about {latest['seconds'] * (1 - done) / done:,.0f} s left"
+    axes.set_xlim(0, 1.01 * latest["step"] / min(done, 1) if done else 1)
+    axes.set(xlabel="step", ylabel="loss (nats a token)", title=status)
+    figure.legend(loc="outside lower center", ncols=3, frameon=False)
+    first, last = history[0]["validation_loss"], latest["validation_loss"]
+    return Picture(figure, f"Loss curves. Validation loss goes from {first:.2f} to {last:.2f}.")
+
+
+def token_frequencies(tokenizer: PreTrainedTokenizerFast, counts: np.ndarray) -> Picture:
+    """The commonest ordinary tokens, and how much of the text the first n of them cover."""
+    counts = np.where(np.isin(np.arange(len(counts)), tokenizer.all_special_ids), 0, counts)
+    order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    shares = counts[order] / counts.sum()
+    names = readable_tokens(tokenizer, order[:10])
+    figure, (top, covered) = canvas(ncols=2)
+    top.barh(range(len(names)), shares[:10], tick_label=list(map(as_label, names)), color=BLUE)
+    top.invert_yaxis()
+    top.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    top.set(title="The commonest tokens", xlabel="share of the text")
+    covered.semilogx(np.arange(1, len(shares) + 1), shares.cumsum(), color=BLUE)
+    covered.yaxis.set_major_formatter(PercentFormatter(1))
+    covered.set(title="Text covered by the first n", xlabel="n", ylim=(0, 1.02))
+    covered.grid(alpha=0.3)
+    half = int(np.searchsorted(shares.cumsum(), 0.5)) + 1
+    return Picture(figure, f"Token frequencies. The commonest {half} tokens make half the text.")
+
+
+def attention_heads(weights: np.ndarray, tokens: Sequence[str]) -> Picture:
+    """Up to four heads of one layer: each row shows where that token looks."""
+    heads = weights[:4]
+    figure, grid = canvas(8.0, 2.7, ncols=len(heads), sharey=True, squeeze=False)
+    labels = list(map(as_label, tokens))
+    for number, (axes, head) in enumerate(zip(grid[0], heads, strict=True), 1):
+        axes.imshow(head, cmap="Blues", vmin=0, vmax=1)
+        axes.set_xticks(range(len(labels)), labels, rotation=90, fontsize=8)
+        axes.set_yticks(range(len(labels)), labels, fontsize=8)
+        axes.set_title(f"head {number}", fontsize=10)
+    figure.supylabel("this token …", fontsize=10)
+    figure.supxlabel("… looks at this one", fontsize=10)
+    return Picture(figure, f"Attention weights of {len(heads)} heads over {len(labels)} tokens.")
+
+
+def probe_scores(scores: Mapping[str, Mapping[str, float]]) -> Picture:
+    """For each model and probe, how often the grammatical sentence was preferred."""
+    figure, axes = canvas(height=2.8)
+    thickness = 0.8 / len(scores)
+    probes = list(next(iter(scores.values())))
+    for number, (model, by_probe) in enumerate(scores.items()):
+        places = np.arange(len(probes)) + (number + 0.5) * thickness - 0.4
+        colour = BLUE if number == len(scores) - 1 else "#BBBBBB"
+        bars = axes.barh(places, list(by_probe.values()), thickness, color=colour, label=model)
+        axes.bar_label(
+            bars, fmt="{:.0%}", padding=-30, color="white" if colour == BLUE else "black"
+        )
+    axes.axvline(0.5, color=GREY, linestyle="--", label="chance")
+    axes.set_yticks(range(len(probes)), probes)
+    axes.invert_yaxis()
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.set(xlim=(0, 1), xlabel="pairs in which the right sentence is more probable")
+    figure.legend(loc="outside lower center", ncols=3, frameon=False)
+    results = (f"{m}, {p}: {s:.0%}" for m, by_probe in scores.items() for p, s in by_probe.items())
+    return Picture(figure, f"Grammar probes. {'; '.join(results)}.")

@@ -1,0 +1,80 @@
+"""Whole lessons, at the `quick` preset."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+import pytest
+
+import nbhelpers
+from nbhelpers.exercises.feedback import CORRECT
+from nbhelpers.runner import find_notebook, lessons, run_notebooks
+
+pytestmark = pytest.mark.slow
+every_lesson = pytest.mark.parametrize("lesson", lessons(), ids=lambda path: path.stem)
+
+
+def printed(cell):
+    return "".join(output.get("text", "") for output in cell.get("outputs", []))
+
+
+def with_solutions(lesson):
+    """Put each folded solution in place of the `...` that the learner is asked to replace."""
+    notebook = nbformat.read(lesson, as_version=4)
+    for cell, following in zip(notebook.cells, notebook.cells[1:], strict=False):
+        if "exercise" in cell.metadata.get("tags", []):
+            [solution] = re.findall(r"```python\n(.*?)\n```", following.source, re.S)
+            [blank] = re.findall(r"^\w+ = \.\.\..*$", cell.source, re.M)
+            cell.source = cell.source.replace(blank, solution)
+    return notebook
+
+
+@every_lesson
+def test_it_runs_on_real_text_and_its_solutions_are_right(lesson, esperanto, tmp_path):
+    nbformat.write(with_solutions(lesson), tmp_path / lesson.name)
+    [copy] = run_notebooks([tmp_path / lesson.name], {"PRESET": "quick"})
+    cells = nbformat.read(copy, as_version=4).cells
+    exercises = [cell for cell in cells if "exercise" in cell.metadata.get("tags", [])]
+    assert exercises
+    assert all(CORRECT in printed(cell) for cell in exercises)
+    assert not [o.text for c in cells for o in c.get("outputs", []) if o.get("name") == "stderr"]
+
+
+@every_lesson
+def test_offline_it_says_so_and_prints_the_same_checked_outputs(lesson, offline, capsys):
+    [copy] = run_notebooks([lesson], {"PRESET": "quick"})
+    assert "no connection" in capsys.readouterr().err
+    committed, executed = (
+        [
+            printed(cell)
+            for cell in nbformat.read(path, as_version=4).cells
+            if "nbval-check-output" in cell.metadata.get("tags", [])
+        ]
+        for path in (lesson, copy)
+    )
+    assert executed == committed
+
+
+def test_nbval_fails_when_a_helper_is_broken(tmp_path):
+    """The broken masking still runs and still learns: only a compared output can catch it."""
+    broken = shutil.copytree(Path(nbhelpers.__file__).parent, tmp_path / "nbhelpers")
+    masking = broken / "objectives/masking.py"
+    source = masking.read_text("utf-8")
+    masking.write_text(source.replace("np.where(special, np.inf, priority)", "priority"), "utf-8")
+    assert masking.read_text("utf-8") != source
+
+    lesson = shutil.copy(find_notebook("01"), tmp_path)
+    result = subprocess.run(
+        [sys.executable, "-m", "pytest", "-x", "--nbval-lax", "--nbval-current-env", lesson],
+        cwd=tmp_path,
+        env=os.environ | {"NBHELPERS_PRESET": "quick", "PYTHONPATH": str(tmp_path)},
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 1
+    assert "Cell outputs differ" in result.stdout
+    assert "labels:" in result.stdout

@@ -1,0 +1,66 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from support import tiny_arguments
+
+from nbhelpers.cli import main
+from nbhelpers.corpus import load_corpus
+
+
+def test_train_writes_a_run_folder(tmp_path, capsys):
+    assert main([*tiny_arguments("mlm", tmp_path / "run"), "--seed", "4", "--steps", "3"]) == 0
+    metrics = json.loads((tmp_path / "run/metrics.json").read_bytes())
+    assert (metrics["steps"], metrics["settings"]["seed"]) == (3, 4)
+    assert "Validation loss" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--corpus", "missing.txt"], "matches no file"),
+        (["--corpus", "short.txt"], "too short"),
+        (["--minutes", "-1"], "minutes must be above 0"),
+        (["--set", "layres", "2"], "Did you mean layers"),
+        (["--corpus", "short.txt", "--encoding", "klingon"], "Unknown encoding"),
+    ],
+)
+def test_bad_input_gets_one_line_and_no_folder(tmp_path, monkeypatch, capsys, arguments, message):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "short.txt").write_text("\n".join(f"linio {n}" for n in range(30)), "utf-8")
+    assert main(["train", "mlm", "--output", "run", *arguments]) == 1
+    [line] = capsys.readouterr().err.splitlines()
+    assert message in line
+    assert not (tmp_path / "run").exists()
+
+
+def test_corpus_shows_counts_and_disarms_control_codes(tmp_path, capsys):
+    lines = [f"\x1b[31m linio {number}" for number in range(100)]
+    (tmp_path / "a.txt").write_text("\n".join(lines), encoding="utf-8")
+    assert main(["corpus", str(tmp_path / "a.txt")]) == 0
+    said = capsys.readouterr().out
+    assert "94 documents" in said
+    assert r"\x1b[31m linio 0" in said
+
+
+@pytest.mark.slow
+def test_a_downloaded_folder_is_enough_offline(esperanto, tmp_path, request, monkeypatch):
+    assert main(["download", "--to", str(tmp_path / "handout")]) == 0
+    request.getfixturevalue("offline")
+    monkeypatch.setenv("NBHELPERS_DATA", str(tmp_path / "handout"))
+    assert load_corpus("esperanto").fingerprint == esperanto.fingerprint
+
+
+@pytest.mark.parametrize(
+    ("imports", "unwanted"),
+    [
+        ("nbhelpers.cli", {"numpy", "transformers"}),
+        ("nbhelpers.training, nbhelpers.views.show, nbhelpers.views.plots", {"torch", "keras"}),
+    ],
+)
+def test_nothing_heavy_is_imported_early(imports, unwanted):
+    code = f"import sys, {imports}; print(*sys.modules)"
+    assert not unwanted & set(
+        subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    )

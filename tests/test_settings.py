@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+
+from nbhelpers.errors import NbhelpersError
+from nbhelpers.settings import choose_settings
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"preset": "huge"}, "quick, workshop, full"),
+        ({"steps": 0}, "steps must be above 0"),
+        ({"steps": 2.5}, "whole number"),
+        ({"steps": True}, "whole number"),
+        ({"minutes": float("nan")}, "minutes must be above 0"),
+        ({"minutes": "3"}, "must be a number"),
+        ({"steps": 5, "minutes": 1}, "not both"),
+        ({"seed": -1}, "seed must be from 0"),
+        ({"vocab_size": 100}, "from 270"),
+        ({"width": 100, "heads": 3}, "multiple of heads"),
+        ({"target_rate": 15}, "at most 1"),
+        ({"batch_size": 8, "accumulation": 3}, "multiple of accumulation"),
+        ({"precision": "int8"}, "bf16"),
+        ({"learning_rat": 0.1}, "Did you mean learning_rate"),
+    ],
+)
+def test_impossible_settings_are_refused_by_name(changes, message):
+    with pytest.raises(NbhelpersError, match=message):
+        choose_settings("mlm", **changes)
+
+
+def test_the_environment_sets_the_default_preset(monkeypatch):
+    assert choose_settings("mlm").preset == "workshop"
+    monkeypatch.setenv("NBHELPERS_PRESET", "quick")
+    assert choose_settings("mlm").preset == "quick"
+    assert choose_settings("mlm", "full").preset == "full"
+
+
+def test_a_chosen_budget_replaces_the_presets():
+    by_steps = choose_settings("mlm", "workshop", steps=7)
+    assert (by_steps.steps, by_steps.minutes, by_steps.passes) == (7, None, None)
+    assert choose_settings("mlm", "quick", minutes=0.5).steps is None
+
+
+def test_spelling_and_mechanics_do_not_make_another_run():
+    first = choose_settings("mlm", minutes=3, seed=np.int64(1))
+    second = choose_settings("mlm", minutes=3.0, seed=1, accumulation=2, device="cpu")
+    assert repr(first.identity()) == repr(second.identity())
