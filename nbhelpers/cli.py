@@ -13,7 +13,8 @@ from nbhelpers.errors import NbhelpersError
 from nbhelpers.presets import PRESET_NAMES, PRESETS
 
 CORPUS_HELP = (
-    "a name (esperanto, practice), file, folder, glob or Hub data set (OWNER/NAME[:CONFIG])"
+    "a name (esperanto, wikitext-2, practice), file, folder, glob "
+    "or Hub data set (OWNER/NAME[:CONFIG])"
 )
 
 
@@ -43,16 +44,12 @@ def build_parser() -> argparse.ArgumentParser:
 
     train = commands.add_parser("train", help="pretrain a model, or resume doing so")
     train.set_defaults(action=train_model)
-    train.add_argument("objective", choices=list(PRESETS))
     train.add_argument("--output", metavar="DIR", required=True, help="the run folder")
-    train.add_argument("--corpus", nargs="+", metavar="X", help=CORPUS_HELP)
-    train.add_argument("--preset", choices=PRESET_NAMES)
-    budget = train.add_mutually_exclusive_group()
-    budget.add_argument("--steps", type=int, metavar="N")
-    budget.add_argument("--minutes", type=float, metavar="M", help="of training time, at most")
-    train.add_argument("--seed", type=int, metavar="S")
-    _add_pairs(train, "--set", "changes", "change any other setting, such as: --set layers 4")
-    _add_reading_options(train)
+    _add_training_options(train)
+
+    advise = commands.add_parser("advise", help="time a few steps, and suggest a model size")
+    advise.set_defaults(action=give_advice)
+    _add_training_options(advise)
 
     corpus = commands.add_parser("corpus", help="show what would be read from a corpus")
     corpus.set_defaults(action=show_corpus)
@@ -62,7 +59,26 @@ def build_parser() -> argparse.ArgumentParser:
     download = commands.add_parser("download", help="fetch the lessons' data for offline use")
     download.set_defaults(action=download_data)
     download.add_argument("--to", metavar="DIR", help="also copy it here, for NBHELPERS_DATA")
+
+    upload = commands.add_parser("upload", help="send a model folder to the Hugging Face Hub")
+    upload.set_defaults(action=upload_model)
+    upload.add_argument("folder", metavar="DIR", help="a run folder or a model folder")
+    upload.add_argument("repository", metavar="OWNER/NAME")
+    upload.add_argument("--public", action="store_true", help="default: private")
     return parser
+
+
+def _add_training_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("objective", choices=list(PRESETS))
+    parser.add_argument("--corpus", nargs="+", metavar="X", help=CORPUS_HELP)
+    parser.add_argument("--preset", choices=PRESET_NAMES)
+    budget = parser.add_mutually_exclusive_group()
+    budget.add_argument("--steps", type=int, metavar="N")
+    budget.add_argument("--minutes", type=float, metavar="M", help="of training time, at most")
+    parser.add_argument("--seed", type=int, metavar="S")
+    parser.add_argument("--from", dest="start_from", metavar="MODEL", help="a folder or Hub name")
+    _add_pairs(parser, "--set", "changes", "change any other setting, such as: --set layers 4")
+    _add_reading_options(parser)
 
 
 def _add_pairs(parser: argparse.ArgumentParser, flag: str, name: str, description: str) -> None:
@@ -98,23 +114,40 @@ def run_lessons(options: argparse.Namespace) -> None:
     run_notebooks(options.notebooks, parameters, options.output)
 
 
-def train_model(options: argparse.Namespace) -> None:
+def _prepared(options: argparse.Namespace, output: str | None) -> tuple[Any, Any]:
     from nbhelpers.settings import choose_settings, from_text
 
     changes = {name: from_text(value) for name, value in options.changes}
-    flags = {n: getattr(options, n) for n in ("objective", "preset", "steps", "minutes", "seed")}
+    names = ("objective", "preset", "steps", "minutes", "seed", "start_from")
+    flags = {name: getattr(options, name) for name in names}
     settings = choose_settings(**changes | {n: v for n, v in flags.items() if v is not None})
 
-    from nbhelpers.blocks import pack_corpus
     from nbhelpers.corpus import lesson_corpus
-    from nbhelpers.tokenizer import train_tokenizer
+    from nbhelpers.training import prepare
+
+    return prepare(lesson_corpus(options.corpus, settings, **_reading(options)), settings, output)
+
+
+def train_model(options: argparse.Namespace) -> None:
+    data, settings = _prepared(options, options.output)
+
     from nbhelpers.training import train
 
-    corpus = lesson_corpus(options.corpus, settings, **_reading(options))
-    tokenizer = train_tokenizer(corpus.train, settings)
-    run = train(pack_corpus(corpus, tokenizer, settings.block_size), settings, options.output)
+    run = train(data, settings, options.output)
     if os.environ.get("RANK", "0") == "0":
         print(run)
+
+
+def give_advice(options: argparse.Namespace) -> None:
+    from nbhelpers.training.advice import advise
+
+    print(advise(*_prepared(options, None)))
+
+
+def upload_model(options: argparse.Namespace) -> None:
+    from nbhelpers.uploading import upload
+
+    print(f"Uploaded to {upload(options.folder, options.repository, public=options.public)}")
 
 
 def show_corpus(options: argparse.Namespace) -> None:

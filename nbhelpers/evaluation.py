@@ -22,3 +22,9 @@ def unigram_loss(token_counts: np.ndarray, batch: Batch) -> float:
     """The loss of a model that ignores context, and knows only how often each token occurs."""
     targets = batch["targets"]
     return float(-log_frequencies(token_counts)[targets[targets != IGNORED]].mean())
+
+
+def bits_per_byte(loss: float, batch: Batch, token_bytes: np.ndarray) -> float:
+    """The loss spread over the text's bytes, which makes different tokenizers comparable."""
+    targets = batch["targets"]
+    return float(loss / np.log(2) / token_bytes[targets[targets != IGNORED]].mean())

@@ -1,4 +1,4 @@
-"""Keeping transformers' bars for sub-second loads and saves out of notebooks and logs."""
+"""Keeping transformers' bars and notes, for sub-second loads and saves, out of notebooks."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,11 +7,13 @@ from transformers.utils import logging
 
 
 @contextmanager
-def without_progress_bars() -> Iterator[None]:
-    was_enabled = logging.is_progress_bar_enabled()
+def quiet_transformers() -> Iterator[None]:
+    had_bars, verbosity = logging.is_progress_bar_enabled(), logging.get_verbosity()
     logging.disable_progress_bar()
+    logging.set_verbosity_error()
     try:
         yield
     finally:
-        if was_enabled:
+        logging.set_verbosity(verbosity)
+        if had_bars:
             logging.enable_progress_bar()

@@ -25,7 +25,8 @@ _CHOICES = {
     "precision": ("auto", "bf16", "fp16", "fp32"),
 }
 # These change how the work is carried out and not what is learned, so a run resumes across them.
-_MECHANICS = ("preset", "accumulation", "device", "precision", "hub_megabytes")
+_MECHANICS = ("preset", "accumulation", "device", "precision", "hub_megabytes", "shrink_to_fit")
+SIZES = ("vocab_size", "layers", "width", "heads", "feed_forward")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +34,8 @@ class Settings:
     objective: str
     preset: str
     seed: int = 0
+    start_from: str | None = None  # a model folder or Hub name; None means from scratch
+    shrink_to_fit: bool = True  # let `prepare` choose smaller sizes for a small corpus
 
     vocab_size: int  # at most: a small corpus may run out of things to merge
     block_size: int
@@ -80,8 +83,8 @@ class Settings:
             raise NbhelpersError("Training needs an end: set steps, minutes or passes.")
 
     def identity(self) -> dict[str, Any]:
-        """The settings that make one run different from another."""
-        return {name: value for name, value in asdict(self).items() if name not in _MECHANICS}
+        """The settings that make one run different from another. A model's place is not one."""
+        return {k: v for k, v in asdict(self).items() if k not in (*_MECHANICS, "start_from")}
 
 
 def choose_settings(objective: str, preset: str | None = None, **changes: Any) -> Settings:
@@ -99,6 +102,13 @@ def choose_settings(objective: str, preset: str | None = None, **changes: Any) -
 
     changes = {name: value for name, value in changes.items() if value is not None}
     values = dict(PRESETS[objective][preset])
+    if changes.keys() & {*SIZES, "block_size", "batch_size", "accumulation", "dropout", "passes"}:
+        values["shrink_to_fit"] = False  # whoever chooses a size gets that size
+    if "start_from" in changes:
+        from nbhelpers.continuing import continued_settings
+
+        changes["start_from"] = str(changes["start_from"])
+        values |= continued_settings(objective, preset, changes)
     if "steps" in changes and "minutes" in changes:
         raise NbhelpersError("Give steps or minutes, not both.")
     if "steps" in changes:

@@ -1,5 +1,7 @@
+import functools
 import os
 import socket
+from contextlib import contextmanager
 
 import pytest
 from hypothesis import HealthCheck
@@ -9,6 +11,7 @@ from support import tiny_settings
 from nbhelpers.blocks import pack_corpus
 from nbhelpers.corpus import load_corpus
 from nbhelpers.errors import OfflineError
+from nbhelpers.model_files import model_folder
 from nbhelpers.tokenizer import train_tokenizer
 
 hypothesis_settings.register_profile(
@@ -53,12 +56,8 @@ def data(practice, tokenizer):
 
 @pytest.fixture(scope="session")
 def esperanto():
-    try:
+    with required_or_skipped():
         return load_corpus("esperanto")
-    except OfflineError:
-        if os.environ.get("NBHELPERS_REQUIRE_DATA"):
-            raise
-        pytest.skip("needs a connection, or NBHELPERS_DATA")
 
 
 @pytest.fixture
@@ -76,3 +75,36 @@ def closed_port():
     with socket.socket() as reserved:  # bound but not listening, so nothing else can take it
         reserved.bind(("127.0.0.1", 0))
         yield reserved.getsockname()[1]
+
+
+@pytest.fixture(scope="session")
+def packed(practice):
+    """The practice corpus, packed with an objective's own kind of tokenizer."""
+
+    @functools.cache
+    def for_objective(objective):
+        settings = tiny_settings(objective)
+        return pack_corpus(practice, train_tokenizer(practice.train, settings), settings.block_size)
+
+    return for_objective
+
+
+@pytest.fixture(scope="session")
+def hub():
+    """The folder of a Hub model."""
+
+    def fetch(name, weights=True):
+        with required_or_skipped():
+            return model_folder(name, weights)
+
+    return fetch
+
+
+@contextmanager
+def required_or_skipped():
+    try:
+        yield
+    except OfflineError as error:
+        if os.environ.get("NBHELPERS_REQUIRE_DATA"):
+            raise
+        pytest.skip(str(error))

@@ -1,4 +1,4 @@
-"""Questions for a model in its corpus's language: gaps to fill, and minimal pairs."""
+"""Questions for a model in its corpus's language: gaps, openings and minimal pairs."""
 
 import re
 from itertools import islice, product
@@ -17,6 +17,18 @@ _GAPS = {
         "La junaj <mask> kantis.",
     ],
 }
+_LONG_GAPS = {
+    "eo": [
+        "Li sidis <mask><mask><mask> kaj legis.",
+        "Mi vidis <mask><mask><mask> en la ĝardeno.",
+        "La knabo <mask><mask><mask>.",
+        "Ŝi diris, ke <mask><mask><mask> tre bela.",
+    ],
+}
+_OPENINGS = {
+    "eo": ["La knabino", "En la ĝardeno"],
+    "en": ["The city was", "In 1998 , the band"],
+}
 _ADJECTIVES = ("granda", "malgranda", "bela", "nova", "malnova")
 _PLACES = ("domo", "ĝardeno", "urbo", "ĉambro", "arbaro", "vilaĝo")
 
@@ -32,6 +44,20 @@ def gap_prompts(corpus: Corpus, mask_token: str = "<mask>") -> list[str]:
         units[middle] = mask_token + units[middle][len(units[middle].rstrip()) :]
         prompts.append("".join(units))
     return prompts
+
+
+def long_gap_prompts(corpus: Corpus) -> list[str]:
+    """Sentences with a gap of three tokens."""
+    if corpus.language in _LONG_GAPS:
+        return _LONG_GAPS[corpus.language]
+    return [prompt.replace("<mask>", "<mask>" * 3) for prompt in gap_prompts(corpus)]
+
+
+def opening_prompts(corpus: Corpus) -> list[str]:
+    """Words for a model to continue: our own for a known language, else from validation text."""
+    if corpus.language in _OPENINGS:
+        return _OPENINGS[corpus.language]
+    return [" ".join(text.split()[:3])[:20] for text in _openings(corpus, "<|endoftext|>")]
 
 
 def _openings(corpus: Corpus, avoiding: str) -> list[str]:

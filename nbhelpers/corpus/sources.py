@@ -22,10 +22,14 @@ from nbhelpers.storage import digest, file_digest
 
 Documents = Callable[[], Iterator[str]]
 
-DOWNLOADED = {"esperanto": "eo"}  # name: language
+DOWNLOADED = {"esperanto": "eo", "wikitext-2": "en"}  # name: language
 NAMES = (*DOWNLOADED, "practice")
+LARGEST_CORPUS = 20e9  # bytes; the shuffled order of its blocks then takes about 1 GB of memory
 _HUB_NAME = re.compile(r"(?P<owner>\w[\w.-]*)/(?P<name>[\w.-]+)(:(?P<config>[\w.-]+))?")
-_HUB_LANGUAGES = {"HuggingFaceFW/fineweb-2:epo_Latn": "eo"}
+_HUB_LANGUAGES = {
+    "HuggingFaceFW/fineweb-2:epo_Latn": "eo",
+    "Salesforce/wikitext:wikitext-103-raw-v1": "en",
+}
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,7 @@ def resolve(source: str, reading: Reading, hub_megabytes: float) -> Source:
         return _downloaded(source)
     path = Path(source).expanduser()
     if files := find_files(source):
+        _check_room(source, sum(file.stat().st_size for file in files))
         key = digest([(format_of(file), file_digest(file)) for file in files], asdict(reading))
         return Source(path.resolve().name, key, partial(_read_all, files, reading))
     if path.is_dir():
@@ -62,6 +67,13 @@ def resolve(source: str, reading: Reading, hub_megabytes: float) -> Source:
         f"No corpus {source!r}: it matches no file or folder, is not one of {', '.join(NAMES)}, "
         "and is not a Hub data set written as OWNER/NAME or OWNER/NAME:CONFIG."
     )
+
+
+def _check_room(source: str, size: float) -> None:
+    if size > LARGEST_CORPUS:
+        raise NbhelpersError(
+            f"{source} is {size / 1e9:,.1f} GB, and the limit is {LARGEST_CORPUS / 1e9:.0f} GB."
+        )
 
 
 def _read_all(files: list[Path], reading: Reading) -> Iterator[str]:
@@ -88,6 +100,7 @@ def _downloaded(name: str) -> Source:
 def hub_source(repository: str, config: str | None, reading: Reading, megabytes: float) -> Source:
     """The first megabytes of a data set's training split, streamed, so any size will do."""
     name = f"{repository}:{config}" if config else repository
+    _check_room(f"hub_megabytes of {name}", megabytes * 1e6)
 
     def read() -> Iterator[str]:
         room = megabytes * 1e6

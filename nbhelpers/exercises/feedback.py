@@ -6,6 +6,8 @@ from collections.abc import Callable, Mapping
 from numbers import Real
 from typing import Any
 
+import numpy as np
+
 CORRECT = "Correct."
 NOT_ATTEMPTED = "Not attempted yet: replace the ... with your answer, and run the cell again."
 
@@ -18,6 +20,14 @@ def check(judge: Callable[..., str]) -> Callable[..., None]:
         print(NOT_ATTEMPTED if answer is ... else judge(answer, *context))
 
     return checked
+
+
+def judge_equal(answer: Any, right: Any, praise: str, mistakes: Mapping[str, Any]) -> str:
+    """For answers that are lists or arrays. `mistakes` maps a hint to what a slip would give."""
+    if np.array_equal(answer, right):
+        return f"{CORRECT} {praise}"
+    hints = (hint for hint, slip in mistakes.items() if np.array_equal(answer, slip))
+    return f"Not yet: {next(hints, 'that is not it. Look at the example above once more.')}"
 
 
 def judge_number(answer: Any, right: float, praise: str, mistakes: Mapping[str, float]) -> str:

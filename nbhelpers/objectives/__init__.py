@@ -1,6 +1,7 @@
 """Step four: what a model is asked to predict. Each objective is one small module."""
 
 from importlib import import_module
+from pathlib import Path
 from typing import Any, Protocol, cast
 
 import numpy as np
@@ -13,7 +14,10 @@ from nbhelpers.settings import Settings
 
 
 class Objective(Protocol):
-    """What such a module provides. Training, scoring and saving are the same for all of them."""
+    """What such a module provides. Training, scoring and saving are the same for all of them.
+
+    It may also have `sample(model, data)`, which writes some text at each report.
+    """
 
     NAME: str
     LESSON: str
@@ -23,6 +27,8 @@ class Objective(Protocol):
     EXTRA_TOKENS: int  # how many tokens past its block a row needs
 
     def build_model(self, data: PackedCorpus, settings: Settings) -> Any: ...
+
+    def load_model(self, folder: Path, settings: Settings) -> Any: ...
 
     def training_batch(
         self,
@@ -34,6 +40,8 @@ class Objective(Protocol):
 
     def scoring_batch(self, ids: np.ndarray, tokenizer: PreTrainedTokenizerFast) -> Batch: ...
 
+
+class TorchObjective(Objective, Protocol):
     def target_logits(self, model: Any, batch: Any) -> Any: ...
 
 

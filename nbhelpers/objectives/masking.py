@@ -47,15 +47,15 @@ def scoring_targets(ids: np.ndarray, tokenizer: PreTrainedTokenizerFast) -> Batc
 
 
 def with_targets_shown_as(batch: Batch, shown: np.ndarray | int) -> Batch:
-    return batch | {"input_ids": _put_at_targets(batch["input_ids"], batch, shown)}
+    return batch | {"input_ids": put_at_targets(batch["input_ids"], batch, shown)}
 
 
 def labels_in_place(batch: Batch) -> np.ndarray:
     """The targets as transformers takes them: at their own positions, with IGNORED elsewhere."""
-    return _put_at_targets(np.full_like(batch["input_ids"], IGNORED), batch, batch["targets"])
+    return put_at_targets(np.full_like(batch["input_ids"], IGNORED), batch, batch["targets"])
 
 
-def _put_at_targets(array: np.ndarray, batch: Batch, values: np.ndarray | int) -> np.ndarray:
+def put_at_targets(array: np.ndarray, batch: Batch, values: np.ndarray | int) -> np.ndarray:
     rows, slots = np.nonzero(batch["targets"] != IGNORED)
     array = array.copy()
     values = np.broadcast_to(values, batch["targets"].shape)

@@ -1,6 +1,7 @@
 """Masked language modelling with a stock RoBERTa: hide some tokens, and predict them."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from nbhelpers.blocks import PackedCorpus
 from nbhelpers.evaluation import log_frequencies
 from nbhelpers.objectives import masking, neighbours
 from nbhelpers.objectives.attention import at_positions, attend
+from nbhelpers.padding import pad_rows
+from nbhelpers.pretrained import load_pretrained
 from nbhelpers.settings import Settings
 
 NAME = "RoBERTa masked language model"
@@ -23,6 +26,8 @@ USAGE = """from transformers import pipeline
 fill_mask = pipeline("fill-mask", model="path/to/this/folder")
 print(fill_mask("La suno <mask>."))"""
 EXTRA_TOKENS = 0
+
+NEXT_DOOR = neighbours.Plan()
 
 training_batch = masking.mask_tokens
 
@@ -62,6 +67,11 @@ def build_model(data: PackedCorpus, settings: Settings) -> RobertaForMaskedLM:
     return model
 
 
+def load_model(folder: Path, settings: Settings) -> RobertaForMaskedLM:
+    dropouts = ("hidden_dropout_prob", "attention_probs_dropout_prob")
+    return load_pretrained(RobertaForMaskedLM, folder, **dict.fromkeys(dropouts, settings.dropout))
+
+
 @torch.no_grad()
 def give_head_start(model: RobertaForMaskedLM, token_counts: np.ndarray) -> None:
     """Start out knowing how common each token is, with heads that look next door."""
@@ -71,13 +81,13 @@ def give_head_start(model: RobertaForMaskedLM, token_counts: np.ndarray) -> None
     embeddings = model.roberta.embeddings
     words, places = embeddings.word_embeddings.weight, embeddings.position_embeddings.weight
     word_std = 0.7 / width**0.5
-    waves = torch.from_numpy(neighbours.position_waves(len(places), width, heads, word_std))
+    waves = torch.from_numpy(NEXT_DOOR.position_waves(len(places), width, heads, word_std))
     reserved = waves.shape[1]
     words.normal_(std=word_std)[:, :reserved] = 0
     places.zero_()[:, :reserved] = waves
     embeddings.token_type_embeddings.weight.zero_()
 
-    query, key = map(torch.from_numpy, neighbours.query_and_key(width, heads))
+    query, key = map(torch.from_numpy, NEXT_DOOR.query_and_key(width, heads))
     for layer in model.roberta.encoder.layer:
         layer.attention.self.query.weight += query
         layer.attention.self.key.weight += key
@@ -113,8 +123,7 @@ class MaskingCollator:
         self.tokenizer, self.rate = tokenizer, rate
 
     def __call__(self, rows: Sequence[Mapping[str, Any]]) -> dict[str, torch.Tensor]:
-        rows = [{"input_ids": np.asarray(row["input_ids"]).tolist()} for row in rows]
-        padded = self.tokenizer.pad(rows, return_tensors="np")
+        padded = pad_rows(rows, self.tokenizer)
         # Seeded from PyTorch, which gives each DataLoader worker and epoch a stream of its own.
         rng = np.random.default_rng(int(torch.randint(2**62, ())))
         batch = masking.mask_tokens(padded["input_ids"], self.tokenizer, self.rate, rng)

@@ -6,13 +6,9 @@ model can do is to predict commas. Only starting values change here: the archite
 training is free to undo them.
 """
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
-
-OFFSETS = (-1, 1, -2, 2)
-POSITION_SHARE = 0.4  # of each embedding's variance
-PEAK_SCORE = 15.0  # the attention score that a head gives its neighbour, before the softmax
 
 
 def frequencies(width: int, heads: int) -> np.ndarray:
@@ -20,30 +16,36 @@ def frequencies(width: int, heads: int) -> np.ndarray:
     return np.linspace(0.1, 2.0, min(32, width // heads, width // 2) // 2)
 
 
-def position_waves(positions: int, width: int, heads: int, word_std: float) -> np.ndarray:
-    """Position embeddings for the first few dimensions, which the words leave empty."""
-    angles = np.arange(positions)[:, None] * frequencies(width, heads)
-    pairs = angles.shape[1]
-    word_variance = word_std**2 * (width - 2 * pairs)
-    amplitude = np.sqrt(word_variance * POSITION_SHARE / (1 - POSITION_SHARE) / pairs)
-    return amplitude * np.hstack([np.cos(angles), np.sin(angles)])
+@dataclass(frozen=True)
+class Plan:
+    offsets: tuple[int, ...] = (-1, 1, -2, 2)  # where the heads look, in turn
+    position_share: float = 0.4  # of each embedding's variance
+    peak_score: float = 15.0  # what a head gives its neighbour, before the softmax
 
+    def offset(self, head: int) -> int:
+        return self.offsets[head % len(self.offsets)]
 
-def query_and_key(
-    width: int, heads: int, offsets: Sequence[int] = OFFSETS
-) -> tuple[np.ndarray, np.ndarray]:
-    """What to add to a layer's (out, in) query and key weights.
+    def position_waves(self, positions: int, width: int, heads: int, word_std: float) -> np.ndarray:
+        """Position embeddings for the first few dimensions, which the words leave empty."""
+        angles = np.arange(positions)[:, None] * frequencies(width, heads)
+        pairs = angles.shape[1]
+        word_variance = word_std**2 * (width - 2 * pairs)
+        odds = self.position_share / (1 - self.position_share)
+        return np.sqrt(word_variance * odds / pairs) * np.hstack([np.cos(angles), np.sin(angles)])
 
-    Rotating the waves of position i by an offset gives the waves of position i + offset. So if the
-    query rotates them and the key copies them, the two match best exactly that far apart.
-    """
-    speeds = frequencies(width, heads)
-    size, waves = width // heads, 2 * len(speeds)
-    gain = np.sqrt(PEAK_SCORE * np.sqrt(size) / (POSITION_SHARE * width))
-    query, key = np.zeros((2, heads, size, width))
-    for head in range(heads):
-        turn = offsets[head % len(offsets)] * speeds
-        cos, sin = np.diag(np.cos(turn)), np.diag(np.sin(turn))
-        query[head, :waves, :waves] = gain * np.block([[cos, -sin], [sin, cos]])
-        key[head, :waves, :waves] = gain * np.eye(waves)
-    return query.reshape(width, width), key.reshape(width, width)
+    def query_and_key(self, width: int, heads: int) -> tuple[np.ndarray, np.ndarray]:
+        """What to add to a layer's (out, in) query and key weights.
+
+        Rotating the waves of position i by an offset gives the waves of position i + offset. So if
+        the query rotates them and the key copies them, the two match best exactly that far apart.
+        """
+        speeds = frequencies(width, heads)
+        size, waves = width // heads, 2 * len(speeds)
+        gain = np.sqrt(self.peak_score * np.sqrt(size) / (self.position_share * width))
+        query, key = np.zeros((2, heads, size, width))
+        for head in range(heads):
+            turn = self.offset(head) * speeds
+            cos, sin = np.diag(np.cos(turn)), np.diag(np.sin(turn))
+            query[head, :waves, :waves] = gain * np.block([[cos, -sin], [sin, cos]])
+            key[head, :waves, :waves] = gain * np.eye(waves)
+        return query.reshape(width, width), key.reshape(width, width)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+import numpy as np
 from transformers import PreTrainedTokenizerFast
 from transformers.convert_slow_tokenizer import bytes_to_unicode
 
@@ -16,6 +17,15 @@ def readable_tokens(tokenizer: PreTrainedTokenizerFast, ids: Iterable[int]) -> l
     if tokenizer.convert_tokens_to_string(["aĠb"]) != "a b":  # not byte-level
         return list(pieces)
     return [_spelled_out(piece) if set(piece) <= _BYTES.keys() else piece for piece in pieces]
+
+
+def token_bytes(tokenizer: PreTrainedTokenizerFast) -> np.ndarray:
+    """How many bytes of text each token of a byte-level vocabulary stands for."""
+    sizes = np.array(list(map(len, tokenizer.convert_ids_to_tokens(list(range(len(tokenizer)))))))
+    # One byte separates two documents: the space put before a first word, or else the end token.
+    adds_a_space = len("".join(tokenizer.tokenize("a"))) > 1
+    sizes[tokenizer.all_special_ids] = 0 if adds_a_space else 1
+    return sizes
 
 
 def _spelled_out(piece: str) -> str:

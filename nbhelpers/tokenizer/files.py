@@ -9,7 +9,7 @@ from transformers import PreTrainedTokenizerFast
 
 from nbhelpers.errors import NbhelpersError
 from nbhelpers.storage import digest, written_whole
-from nbhelpers.tokenizer.styles import STYLES, dress
+from nbhelpers.tokenizer.styles import dress, style_with
 
 
 def save_tokenizer(tokenizer: PreTrainedTokenizerFast, path: str | os.PathLike[str]) -> Path:
@@ -47,8 +47,7 @@ def _from_whole(path: Path) -> PreTrainedTokenizerFast:
     else:
         tokenizer = PreTrainedTokenizerFast.from_pretrained(path)
     # tokenizer.json lists the special tokens but not their roles, which their family implies.
-    added = tokenizer.get_added_vocab().keys()
-    style = next((s for s in STYLES.values() if added >= set(s.special_tokens)), None)
+    style = style_with(tokenizer.get_added_vocab().keys())
     if style and not tokenizer.special_tokens_map:
         for role, text in style.roles.items():
             setattr(tokenizer, role, text)
@@ -65,7 +64,7 @@ def _from_pair(vocab: Path, merges: Path) -> PreTrainedTokenizerFast:
     known = backend.get_vocab().keys()
     if not known >= set(pre_tokenizers.ByteLevel.alphabet()):
         raise ValueError("its vocabulary lacks some of the 256 bytes, so it is not byte-level BPE")
-    style = next((s for s in STYLES.values() if known >= set(s.special_tokens)), None)
+    style = style_with(known)
     return dress(backend, style) if style else PreTrainedTokenizerFast(tokenizer_object=backend)
 
 

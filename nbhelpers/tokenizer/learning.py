@@ -1,6 +1,9 @@
 """Learning a byte-level vocabulary from text."""
 
+import json
+import math
 from collections.abc import Iterator
+from typing import Any
 
 from datasets import Dataset
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, trainers
@@ -21,16 +24,38 @@ PIECES = r" ?[\p{L}\p{M}]{1,32}| ?\p{N}{1,4}| ?[^\s\p{L}\p{M}\p{N}]{1,16}|\s{1,1
 def train_tokenizer(documents: Dataset, settings: Settings) -> PreTrainedTokenizerFast:
     """Learn a vocabulary of at most `settings.vocab_size` tokens, in the objective's style."""
     style = STYLES[settings.objective]
-    backend = _byte_level(Tokenizer(models.BPE()))
-    trainer = trainers.BpeTrainer(
+    learn = {"bpe": _learn_bpe, "unigram": _learn_unigram}[style.algorithm]
+    backend = learn(
+        _sample(documents, settings.vocab_size),
         vocab_size=settings.vocab_size,
-        min_frequency=2,
         special_tokens=style.special_tokens,
         initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),  # every byte, even if never seen
         show_progress=False,
     )
-    backend.train_from_iterator(_sample(documents, settings.vocab_size), trainer)
     return dress(backend, style)
+
+
+def _learn_bpe(sample: Iterator[str], **options: Any) -> Tokenizer:
+    backend = _byte_level(Tokenizer(models.BPE()))
+    backend.train_from_iterator(sample, trainers.BpeTrainer(min_frequency=2, **options))
+    return backend
+
+
+def _learn_unigram(sample: Iterator[str], **options: Any) -> Tokenizer:
+    backend = _byte_level(Tokenizer(models.Unigram()))
+    trainer = trainers.UnigramTrainer(
+        unk_token="<unk>", max_piece_length=24, shrinking_factor=0.5, **options
+    )
+    backend.train_from_iterator(sample, trainer)
+    learned = json.loads(backend.to_str())["model"]
+    special = len(options["special_tokens"])
+    # The trainer's sums vary in their last digits, and it scores unseen bytes in no fixed order.
+    # Evening both out gives the same ids each time, which resuming a run depends on.
+    floor = math.ceil(min(score for _, score in learned["vocab"]) + 0.1)
+    pieces = [(piece, round(max(score, floor), 2)) for piece, score in learned["vocab"]]
+    pieces[special:] = sorted(pieces[special:], key=lambda entry: (-entry[1], entry[0]))
+    backend.model = models.Unigram(pieces, learned["unk_id"], False)
+    return backend
 
 
 def _byte_level(backend: Tokenizer) -> Tokenizer:

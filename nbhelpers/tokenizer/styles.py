@@ -1,5 +1,6 @@
 """Each model family's conventions: its special tokens, and how it frames a text with them."""
 
+from collections.abc import Set
 from dataclasses import dataclass
 
 from tokenizers import AddedToken, Tokenizer, processors
@@ -13,6 +14,7 @@ class Style:
     pair: str
     model_inputs: tuple[str, ...] = ("input_ids", "attention_mask")
     padding_side: str = "right"
+    algorithm: str = "bpe"
 
     @property
     def special_tokens(self) -> list[str]:
@@ -33,7 +35,35 @@ STYLES = {
         single="<s> $A </s>",
         pair="<s> $A </s> </s> $B </s>",
     ),
+    "clm": Style(
+        roles={"bos_token": "<|endoftext|>", "eos_token": "<|endoftext|>"},
+        single="$A",
+        pair="$A $B",
+    ),
+    # XLNet puts <cls> last, so it pads on the left to keep that token in the last column.
+    "plm": Style(
+        roles={
+            "unk_token": "<unk>",
+            "bos_token": "<s>",
+            "eos_token": "</s>",
+            "cls_token": "<cls>",
+            "sep_token": "<sep>",
+            "pad_token": "<pad>",
+            "mask_token": "<mask>",
+        },
+        single="$A:0 <sep>:0 <cls>:2",
+        pair="$A:0 <sep>:0 $B:1 <sep>:1 <cls>:2",
+        model_inputs=("input_ids", "token_type_ids", "attention_mask"),
+        padding_side="left",
+        algorithm="unigram",
+    ),
 }
+
+
+def style_with(tokens: Set[str]) -> Style | None:
+    """The family whose special tokens these include. XLNet's include all of RoBERTa's."""
+    fitting = (style for style in STYLES.values() if tokens >= set(style.special_tokens))
+    return max(fitting, key=lambda style: len(style.special_tokens), default=None)
 
 
 def dress(backend: Tokenizer, style: Style) -> PreTrainedTokenizerFast:

@@ -1,6 +1,7 @@
 """The run folder: whose it is, its checkpoints, and its results.
 
 run.json       what was asked for; a different request is refused
+tokenizer/     saved first, so that resuming never depends on training the same one again
 checkpoints/   the newest state, from which the same request continues
 model/         what transformers loads
 metrics.json   written last, so it marks a finished run
@@ -29,6 +30,7 @@ class RunFolder:
         self.path = default if output is None else Path(output).expanduser()
         self.request = request
         self.model = self.path / "model"
+        self.tokenizer = self.path / "tokenizer"
         self.metrics = self.path / "metrics.json"
         self.checkpoints = self.path / "checkpoints"
 
@@ -93,17 +95,13 @@ class RunFolder:
     def write_checkpoint(self, step: int, write: Callable[[Path], None]) -> None:
         """Older checkpoints go only once the new one is whole."""
         checkpoint = self.checkpoints / f"step-{step:09d}"
-        if not checkpoint.exists():
-            self._write(checkpoint, write)
+        self.write_once(checkpoint, write)
         for older in set(self.checkpoints.glob("step-*")) - {checkpoint}:
             storage.remove(older)
 
-    def write_results(self, metrics: dict[str, Any], write_model: Callable[[Path], None]) -> None:
-        if not self.model.exists():
-            self._write(self.model, write_model)
-        storage.write_json(self.metrics, metrics)
-
-    def _write(self, folder: Path, write: Callable[[Path], None]) -> None:
+    def write_once(self, folder: Path, write: Callable[[Path], object]) -> None:
+        if folder.exists():
+            return
         try:
             with storage.written_whole(folder) as partial:
                 partial.mkdir()

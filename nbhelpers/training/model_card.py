@@ -5,7 +5,7 @@ from typing import Any
 
 from nbhelpers.corpus import Corpus
 from nbhelpers.objectives import Objective
-from nbhelpers.training.report import effort, verdict
+from nbhelpers.training.report import diagnosis, effort, other_scores, verdict
 
 
 def as_plain_markdown(text: str) -> str:
@@ -20,6 +20,10 @@ def model_card(
     language = f"language: {corpus.language}\n" if corpus.language else ""
     notice = f"\n**{corpus.notice}**\n" if corpus.notice else ""
     credits = "".join(f"- {as_plain_markdown(credit)}\n" for credit in corpus.credits)
+    start = settings["start_from"]
+    origin = (
+        f"Trained further from {as_plain_markdown(start)}" if start else "Pretrained from scratch"
+    )
     versions = ", ".join(f"{name} {version}" for name, version in metrics["versions"].items())
     return f"""---
 library_name: transformers
@@ -29,7 +33,7 @@ library_name: transformers
 
 # {objective.NAME}
 
-Pretrained from scratch on: {as_plain_markdown(corpus.name)}.
+{origin} on: {as_plain_markdown(corpus.name)}.
 {notice}
 It has {metrics["parameters"]:,} parameters, in {settings["layers"]} layers of width \
 {settings["width"]}, knows {vocab_size:,} tokens, and was trained on {settings["block_size"]} \
@@ -47,11 +51,12 @@ of them at a time.
 | Token frequencies alone | {metrics["unigram_loss"]:.3f} |
 
 Both are measured on {objective.SCORED}: {metrics["scored_tokens"]:,} in all.
-{verdict(metrics)}
+{" ".join([other_scores(metrics), verdict(metrics)]).strip()}
 
 ## Training
 
 {effort(metrics)}
+{diagnosis(metrics)}
 Seed {settings["seed"]}, on {metrics["hardware"]}, with {versions}.
 
 The training text has {corpus.contents["train"].documents:,} documents and \

@@ -1,19 +1,24 @@
 """Pretraining: packed text and an objective in, a run folder out."""
 
 import copy
+import math
 import os
 from dataclasses import asdict
-from pathlib import Path
+from functools import partial
+from typing import Any, cast
 
 import numpy as np
 
 from nbhelpers.batches import Batch, take_rows, target_count
 from nbhelpers.blocks import PackedCorpus
+from nbhelpers.corpus import Corpus
 from nbhelpers.errors import NbhelpersError
-from nbhelpers.evaluation import unigram_loss
-from nbhelpers.objectives import Objective, objective_named
+from nbhelpers.evaluation import bits_per_byte, unigram_loss
+from nbhelpers.model_files import model_fingerprint, model_folder, public_name
+from nbhelpers.objectives import Objective, TorchObjective, objective_named
 from nbhelpers.settings import Settings
-from nbhelpers.tokenizer import save_tokenizer, tokenizer_fingerprint
+from nbhelpers.tokenizer import load_tokenizer, tokenizer_fingerprint
+from nbhelpers.tokenizer.display import token_bytes
 from nbhelpers.tokenizer.styles import STYLES
 from nbhelpers.training.budget import Budget
 from nbhelpers.training.folder import RunFolder
@@ -22,48 +27,69 @@ from nbhelpers.training.report import Run
 from nbhelpers.training.running import Metrics, run_to_end
 from nbhelpers.training.task import Engine, Task
 
-MONITOR_TOKENS = 16_000
+MONITOR_TOKENS = 8_192
 
 
 def train(
     data: PackedCorpus, settings: Settings, output: str | os.PathLike[str] | None = None
 ) -> Run:
-    """Pretrain a new model. Called again with the same arguments, it resumes or reloads the run.
+    """Pretrain a model. Called again with the same arguments, it resumes or reloads the run.
 
     The model is built here from the settings, so a cell that is run twice cannot train it twice.
     """
     _check_match(data, settings)
     objective = objective_named(settings.objective)
-    request = settings.identity() | {
-        "corpus": data.corpus.fingerprint,
-        "tokenizer": tokenizer_fingerprint(data.tokenizer),
-    }
-    folder = RunFolder(request, objective.LESSON, output)
+    asked = request(data.corpus, settings) | {"tokenizer": tokenizer_fingerprint(data.tokenizer)}
+    folder = RunFolder(asked, objective.LESSON, output)
+    folder.check()
     validation = validation_batch(data, settings)
     task = pretraining_task(data, settings, validation)
-    engine = build_engine(objective, objective.build_model(data, settings), settings)
+    engine = build_engine(objective, starting_model(data, settings), settings)
 
     def measure(metrics: Metrics) -> Metrics:
+        loss = engine.loss(validation)
+        if settings.objective == "clm":  # only a left-to-right loss is the text's probability
+            metrics["perplexity"] = math.exp(loss)
+            metrics["bits_per_byte"] = bits_per_byte(loss, validation, token_bytes(data.tokenizer))
         return {
             "corpus": data.corpus.name,
             "corpus_notice": data.corpus.notice,
-            "validation_loss": engine.loss(validation),
+            "validation_loss": loss,
             "unigram_loss": unigram_loss(data.train.token_counts, validation),
             "scored_tokens": target_count(validation),
             "tokens": metrics["steps"] * settings.batch_size * settings.block_size,
             **metrics,
-            "settings": asdict(settings),
+            "settings": asdict(settings) | {"start_from": public_name(settings.start_from)},
         }
 
-    def write_model(model_folder: Path, metrics: Metrics) -> None:
-        tokenizer = copy.deepcopy(data.tokenizer)
+    tokenizer = copy.deepcopy(data.tokenizer)
+    if not settings.start_from:
         tokenizer.model_max_length = settings.block_size  # so that truncation=True fits the model
-        save_tokenizer(tokenizer, model_folder)
-        card = model_card(objective, data.corpus, len(tokenizer), metrics)
-        (model_folder / "README.md").write_text(card, encoding="utf-8")
-
+    card = partial(model_card, objective, data.corpus, len(tokenizer))
     budget = Budget.of(settings, task.steps_per_pass)
-    return Run(folder.path, run_to_end(engine, task, budget, folder, measure, write_model))
+    return Run(folder.path, run_to_end(engine, task, budget, folder, measure, tokenizer, card))
+
+
+def request(corpus: Corpus, settings: Settings) -> dict[str, Any]:
+    """All that decides what a run learns, but for its tokenizer."""
+    return settings.identity() | {"corpus": corpus.fingerprint, "start_from": _start(settings)}
+
+
+def _start(settings: Settings) -> str | None:
+    return model_fingerprint(model_folder(settings.start_from)) if settings.start_from else None
+
+
+def starting_model(data: PackedCorpus, settings: Settings) -> Any:
+    objective = objective_named(settings.objective)
+    if not settings.start_from:
+        return objective.build_model(data, settings)
+    folder = model_folder(settings.start_from)
+    if load_tokenizer(folder).get_vocab() != data.tokenizer.get_vocab():
+        raise NbhelpersError(
+            f"{settings.start_from} has a tokenizer of its own, and other ids would mean nothing "
+            "to it. Let prepare(corpus, settings) pack the text."
+        )
+    return objective.load_model(folder, settings)
 
 
 def validation_batch(data: PackedCorpus, settings: Settings) -> Batch:
@@ -75,21 +101,38 @@ def validation_batch(data: PackedCorpus, settings: Settings) -> Batch:
 def pretraining_task(data: PackedCorpus, settings: Settings, validation: Batch) -> Task:
     objective = objective_named(settings.objective)
 
+    # A continued model must not be shown the very batches that it began with.
+    seed = settings.seed + (int(_start(settings) or "0", 16) << 32)
+
     def batch(step: int) -> Batch:
-        ids = data.train.shuffled(step, settings.batch_size, settings.seed, objective.EXTRA_TOKENS)
-        rng = np.random.default_rng([settings.seed, step, 1])
+        ids = data.train.shuffled(step, settings.batch_size, seed, objective.EXTRA_TOKENS)
+        rng = np.random.default_rng([seed, step, 1])
         return objective.training_batch(ids, data.tokenizer, settings.target_rate, rng)
 
-    every = max(1, round(validation["input_ids"].size / MONITOR_TOKENS))
+    monitored = min(MONITOR_TOKENS, settings.validation_tokens / 4)
+    every = max(1, round(validation["input_ids"].size / monitored))
     monitor = take_rows(validation, slice(None, None, every))
-    baseline = unigram_loss(data.train.token_counts, monitor)
-    return Task(batch, len(data.train) / settings.batch_size, monitor, baseline)
+    steps_per_pass = len(data.train) / settings.batch_size
+    return Task(
+        batch,
+        steps_per_pass,
+        monitor,
+        baseline=unigram_loss(data.train.token_counts, monitor),
+        sample=partial(objective.sample, data=data) if hasattr(objective, "sample") else None,
+        keep_best_from=steps_per_pass,  # text that is seen only once cannot be overfitted
+        scored_first=validation if settings.start_from else None,
+    )
 
 
-def build_engine(objective: Objective, model: object, settings: Settings) -> Engine:
+def build_engine(objective: Objective, model: Any, settings: Settings) -> Engine:
+    if objective.FRAMEWORK == "keras":
+        from nbhelpers.training.keras_engine import KerasEngine
+
+        return KerasEngine(model, settings)
+
     from nbhelpers.training.torch_engine import TorchEngine
 
-    return TorchEngine(model, objective.target_logits, settings)
+    return TorchEngine(model, cast(TorchObjective, objective).target_logits, settings)
 
 
 def _check_match(data: PackedCorpus, settings: Settings) -> None:

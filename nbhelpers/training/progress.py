@@ -14,7 +14,7 @@ def in_notebook() -> bool:
 class Progress:
     def __init__(self, baseline: float | None, done: float = 0.0) -> None:
         self.baseline = baseline
-        self.plot: Any = None
+        self.displays: list[Any] = []
         # The process's own stderr: under `nbhelpers run` that is the terminal, not the notebook.
         self.bar = tqdm(
             total=1.0,
@@ -42,13 +42,16 @@ class Progress:
     def _draw(self, history: list[dict[str, Any]]) -> None:
         from IPython.display import display
 
-        from nbhelpers.views.plots import loss_curve
+        from nbhelpers.views import plots, show
 
-        picture = loss_curve(history, self.baseline)
-        if self.plot is None:
-            self.plot = display(picture, display_id=True)
+        views: list[object] = [plots.loss_curve(history, self.baseline)]
+        if "sample" in history[-1]:
+            views.append(show.samples(history[-1:]))
+        if self.displays:
+            for shown, view in zip(self.displays, views, strict=True):
+                shown.update(view)
         else:
-            self.plot.update(picture)
+            self.displays = [display(view, display_id=True) for view in views]
 
     def close(self) -> None:
         self.bar.close()

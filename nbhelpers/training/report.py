@@ -8,6 +8,8 @@ from nbhelpers.storage import short_path
 
 # Closer to the baseline than this, a model still answers everything with the commonest tokens.
 LEARNED_BELOW = 0.97
+STILL_FALLING = 0.02  # the share of the loss that went in the second half of the run
+MANY_PASSES = 10
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,9 @@ class Run:
             effort(metrics),
             f"Validation loss {metrics['validation_loss']:.3f}, "
             f"against {metrics['unigram_loss']:.3f} from token frequencies alone.",
+            other_scores(metrics),
             verdict(metrics),
+            diagnosis(metrics),
             f"The model is in {short_path(self.model_folder)}",
         ]
         if metrics["ended_by"] == "time":
@@ -47,6 +51,36 @@ def effort(metrics: dict[str, Any]) -> str:
         f"Trained for {metrics['steps']:,} steps in {metrics['train_seconds']:,.0f} s: "
         f"{metrics['tokens']:,} tokens, or {metrics['passes']:.1f} passes over the text."
     )
+
+
+def other_scores(metrics: dict[str, Any]) -> str:
+    remarks = []
+    if "perplexity" in metrics:
+        remarks.append(
+            f"That is a perplexity of {metrics['perplexity']:.1f}, "
+            f"or {metrics['bits_per_byte']:.2f} bits per byte."
+        )
+    if (before := metrics["loss_before"]) is not None:
+        worse = ", so it got worse" if before < metrics["validation_loss"] else ""
+        remarks.append(f"Before this training the loss was {before:.3f}{worse}.")
+    return " ".join(remarks)
+
+
+def diagnosis(metrics: dict[str, Any]) -> str:
+    """Whether more time or more text is what this model needs."""
+    history = metrics["history"]
+    middle = next(point for point in history if point["step"] >= metrics["steps"] / 2)
+    late_gain = 1 - history[-1]["validation_loss"] / middle["validation_loss"]
+    if metrics["kept_step"] < metrics["steps"]:
+        return (
+            f"It overfitted: validation loss rose after step {metrics['kept_step']:,}, so the "
+            "weights of that step were kept. More text would help, and more time would not."
+        )
+    if metrics["passes"] < 2 or (late_gain > STILL_FALLING and metrics["passes"] < MANY_PASSES):
+        return "It is undertrained: it had not used up its text, so more time would help."
+    if late_gain > STILL_FALLING:
+        return "It was still improving, but on text it had seen many times. More text would help."
+    return "Its validation loss has levelled off. More text would help more than more time."
 
 
 def verdict(metrics: dict[str, Any]) -> str:

@@ -3,13 +3,17 @@
 import math
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
+from functools import partial
 from importlib import metadata
 from pathlib import Path
 from platform import python_version
 from typing import Any
 
+from transformers import PreTrainedTokenizerFast
+
 from nbhelpers import __version__
-from nbhelpers.storage import read_json
+from nbhelpers.storage import read_json, write_json
+from nbhelpers.tokenizer import save_tokenizer
 from nbhelpers.training.budget import Budget
 from nbhelpers.training.folder import RunFolder
 from nbhelpers.training.progress import in_notebook
@@ -37,9 +41,10 @@ def run_to_end(
     budget: Budget,
     folder: RunFolder,
     measure: Callable[[Metrics], Metrics],
-    write_model: Callable[[Path, Metrics], None],
+    tokenizer: PreTrainedTokenizerFast,
+    model_card: Callable[[Metrics], str],
 ) -> Metrics:
-    """Train what is left, then let `measure` add to the metrics and `write_model` add files."""
+    """Train what is left, let `measure` add to the metrics, and write the model folder."""
     folder.check()
     if engine.share(folder.finished):
         return _recall(folder, engine.is_main)
@@ -49,7 +54,8 @@ def run_to_end(
         if checkpoint := engine.share(folder.newest_checkpoint()):
             supervisor.restore(checkpoint)
         if engine.is_main:
-            step = supervisor.state.step
+            folder.write_once(folder.tokenizer, partial(save_tokenizer, tokenizer))
+            step = supervisor.step
             opening = f"Resuming from step {step:,}" if checkpoint else "Starting a new run"
             print(f"{opening} in {folder}: {_describe(budget)}, on {engine.hardware}.", flush=True)
         state = supervisor.train()
@@ -59,6 +65,8 @@ def run_to_end(
             metrics = measure(
                 {
                     "steps": state.step,
+                    "kept_step": supervisor.go_back_to_best(),
+                    "loss_before": state.loss_before,
                     "passes": state.step / task.steps_per_pass,
                     "train_seconds": state.seconds,
                     "ended_by": "steps" if state.step >= budget.steps else "time",
@@ -74,9 +82,11 @@ def run_to_end(
 
             def write(model_folder: Path) -> None:
                 engine.export(model_folder)
-                write_model(model_folder, metrics)
+                save_tokenizer(tokenizer, model_folder)
+                (model_folder / "README.md").write_text(model_card(metrics), encoding="utf-8")
 
-            folder.write_results(metrics, write)
+            folder.write_once(folder.model, write)
+            write_json(folder.metrics, metrics)
     return engine.share(metrics)
 
 

@@ -12,15 +12,14 @@ from accelerate.utils import broadcast_object_list
 from torch.nn.parallel import DistributedDataParallel
 
 from nbhelpers.batches import IGNORED, Batch, in_parts, take_rows, target_count
-from nbhelpers.errors import NbhelpersError
 from nbhelpers.evaluation import mean_loss
-from nbhelpers.quiet import without_progress_bars
+from nbhelpers.machine import keep_freed_memory
+from nbhelpers.quiet import quiet_transformers
 from nbhelpers.settings import Settings
-from nbhelpers.training import hardware
+from nbhelpers.training import torch_hardware as hardware
 from nbhelpers.training.muon import Muon
 from nbhelpers.training.recipe import ADAM_BETAS, VECTOR_RATE
-from nbhelpers.training.supervisor import Supervisor
-from nbhelpers.training.task import Task, Value
+from nbhelpers.training.task import Pacer, Task, Value, rows_per_part
 
 Logits = Callable[[Any, Mapping[str, torch.Tensor]], torch.Tensor]
 
@@ -44,12 +43,8 @@ class TorchEngine:
         self.processes, self.device = hardware.join_processes(settings.device)
         self.is_main = self.processes.is_main_process
         count = self.processes.num_processes
-        self.part_rows, uneven = divmod(settings.batch_size, count * settings.accumulation)
-        if uneven:
-            raise NbhelpersError(
-                f"batch_size ({settings.batch_size}) must be a multiple of the {count} processes "
-                f"times accumulation ({settings.accumulation})."
-            )
+        self.part_rows = rows_per_part(settings, count)
+        keep_freed_memory()
         native = hardware.native_precision(self.device)
         precision = native if settings.precision == "auto" else settings.precision
         self.dtype = hardware.DTYPES[precision]
@@ -64,9 +59,9 @@ class TorchEngine:
         # Small gradients underflow in fp16 unless the loss is scaled up first.
         self.scaler = torch.amp.GradScaler(self.device.type, enabled=precision == "fp16")
 
-    def fit(self, task: Task, supervisor: Supervisor) -> None:
-        while (rate := supervisor.next_rate()) is not None:
-            step = supervisor.state.step
+    def fit(self, task: Task, pacer: Pacer) -> None:
+        while (rate := pacer.next_rate()) is not None:
+            step = pacer.step
             loss = self.backward(task.batch(step), step)
             for optimizer in self.optimizers:
                 for group in optimizer.param_groups:
@@ -74,7 +69,7 @@ class TorchEngine:
                 self.scaler.step(optimizer)
             self.scaler.update()
             self.model.zero_grad()
-            supervisor.step_done(loss)
+            pacer.step_done(loss)
 
     def backward(self, batch: Batch, step: int) -> torch.Tensor:
         """The gradient of the whole batch's mean loss, however the batch is divided up."""
@@ -116,6 +111,15 @@ class TorchEngine:
     def share(self, value: Value) -> Value:
         return broadcast_object_list([value])[0] if self.processes.num_processes > 1 else value
 
+    def weights(self) -> dict[str, np.ndarray]:
+        named = self.model.named_parameters()
+        return {name: weight.detach().to("cpu", copy=True).numpy() for name, weight in named}
+
+    @torch.no_grad()
+    def set_weights(self, weights: dict[str, np.ndarray]) -> None:
+        for name, weight in self.model.named_parameters():
+            weight.copy_(torch.tensor(weights[name]))
+
     def save_state(self, folder: Path) -> None:
         state = {
             "model": self.model.state_dict(),
@@ -133,7 +137,7 @@ class TorchEngine:
             self.scaler.load_state_dict(state["scaler"])
 
     def export(self, folder: Path) -> None:
-        with without_progress_bars():
+        with quiet_transformers():
             self.model.save_pretrained(folder)
 
     def parameter_count(self) -> int:

@@ -4,9 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.colors import ListedColormap
 from matplotlib.ticker import PercentFormatter
 from transformers import PreTrainedTokenizerFast
 
+from nbhelpers.decoding import Strategy
 from nbhelpers.tokenizer import readable_tokens
 from nbhelpers.views.picture import BLUE, GREY, ORANGE, Picture, as_label, canvas
 
@@ -67,6 +69,48 @@ def attention_heads(weights: np.ndarray, tokens: Sequence[str]) -> Picture:
     figure.supylabel("this token …", fontsize=10)
     figure.supxlabel("… looks at this one", fontsize=10)
     return Picture(figure, f"Attention weights of {len(heads)} heads over {len(labels)} tokens.")
+
+
+def visibility(
+    masks: Mapping[str, np.ndarray], tokens: Sequence[str], rows: Sequence[str] | None = None
+) -> Picture:
+    """Masks side by side. A filled square: the row's token may look at the column's."""
+    size = (1.2 + 3.1 * len(masks), 1.5 + 0.3 * len(rows or tokens))
+    figure, grid = canvas(*size, ncols=len(masks), sharey=True, squeeze=False)
+    for axes, (title, mask) in zip(grid[0], masks.items(), strict=True):
+        shown = np.asarray(mask, float)
+        axes.pcolormesh(shown, cmap=ListedColormap(["#EEEEEE", BLUE]), vmin=0, vmax=1, ec="white")
+        columns = list(map(as_label, tokens))
+        axes.set_xticks(np.arange(len(tokens)) + 0.5, columns, rotation=90)
+        axes.set_yticks(np.arange(len(shown)) + 0.5, list(map(as_label, rows or tokens)))
+        axes.set(title=title, aspect="equal", ylim=(len(shown), 0), xlabel="… may look at these")
+        axes.spines[:].set_visible(False)
+        axes.tick_params(length=0)
+    grid[0, 0].set_ylabel("this place …")
+    counts = (
+        f"{name}: {np.count_nonzero(mask)} of {np.size(mask)}" for name, mask in masks.items()
+    )
+    return Picture(figure, f"Which token may look at which. Filled squares, {'; '.join(counts)}.")
+
+
+def next_token_choices(
+    tokenizer: PreTrainedTokenizerFast, logits: np.ndarray, strategies: Mapping[str, Strategy]
+) -> Picture:
+    """The likeliest next tokens under each strategy, and what is left for all the others."""
+    likeliest = np.argsort(-np.asarray(logits))[:8]
+    names = [*map(as_label, readable_tokens(tokenizer, likeliest)), "all others"]
+    figure, grid = canvas(8.0, 3.0, ncols=len(strategies), sharex=True, sharey=True, squeeze=False)
+    rests = []
+    for axes, (title, strategy) in zip(grid[0], strategies.items(), strict=True):
+        shares = strategy.probabilities(logits)[likeliest]
+        rests.append(f"{title}: {abs(1 - shares.sum()):.0%}")
+        colours = [BLUE] * len(shares) + [ORANGE]
+        axes.barh(range(len(names)), [*shares, 1 - shares.sum()], color=colours, tick_label=names)
+        axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        axes.set_title(title, fontsize=10)
+    grid[0, 0].invert_yaxis()
+    figure.supxlabel("chance of being the next token", fontsize=10)
+    return Picture(figure, f"Next-token chances. Outside the top eight, {'; '.join(rests)}.")
 
 
 def probe_scores(scores: Mapping[str, Mapping[str, float]]) -> Picture:

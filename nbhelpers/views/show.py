@@ -2,7 +2,7 @@
 
 import inspect
 import textwrap
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import cycle
 from typing import Any
 
@@ -17,8 +17,6 @@ from nbhelpers.batches import IGNORED, Batch
 from nbhelpers.objectives.masking import labels_in_place
 from nbhelpers.tokenizer import readable_tokens
 from nbhelpers.views.markup import BLUE, GREEN, GREY, ORANGE, RED, Markup, chip, joined, table
-
-__all__ = ["documents", "fillings", "ids", "masked", "source", "table", "tokens"]
 
 
 def documents(dataset: Dataset, count: int = 5) -> Markup:
@@ -57,6 +55,45 @@ def masked(tokenizer: PreTrainedTokenizerFast, batch: Batch, row: int = 0) -> Ma
     return joined(chips)
 
 
+def shifted(tokenizer: PreTrainedTokenizerFast, batch: Batch, count: int = 6) -> Markup:
+    """The first few questions that one row of a causal batch asks."""
+    inputs, targets = batch["input_ids"][0, :count], batch["targets"][0, :count]
+    rows = (
+        (ids(tokenizer, inputs[:seen]), chip(answer, ORANGE))
+        for seen, answer in enumerate(readable_tokens(tokenizer, targets), 1)
+    )
+    return table(["Having read", "predict"], rows)
+
+
+def order(words: Sequence[str], positions: Sequence[int]) -> Markup:
+    """A factorisation order, a turn at a time: what is known, and what is asked for."""
+
+    def turn(number: int) -> Markup:
+        chips = [chip(word, BLUE) for word in words]
+        for later in positions[number + 1 :]:
+            chips[later] = chip(" " * len(words[later]))
+        chips[positions[number]] = chip("?".center(len(words[positions[number]])), ORANGE)
+        return joined(chips)
+
+    rows = ((n + 1, turn(n), words[position]) for n, position in enumerate(positions))
+    return table(["Turn", "The model knows", "Answer"], rows)
+
+
+def targets_in_order(tokenizer: PreTrainedTokenizerFast, batch: Batch, row: int = 0) -> Markup:
+    """A row of a permutation batch, with each target's turn written beside it."""
+    texts = readable_tokens(tokenizer, batch["input_ids"][row])
+    parts = zip(texts, batch["ranks"][row], strict=True)
+    return joined(chip(text, ORANGE, str(rank)) if rank else chip(text) for text, rank in parts)
+
+
+def samples(history: Sequence[Mapping[str, Any]], count: int = 5) -> Markup:
+    """What a model wrote at a few moments of its training, more of them early on."""
+    numbers = np.unique(np.geomspace(1, len(history), count).round().astype(int) - 1)
+    points = (history[number] for number in numbers)
+    rows = ((f"{p['step']:,}", f"{p['validation_loss']:.2f}", p["sample"]) for p in points)
+    return table(["Step", "Loss", "Sample"], rows)
+
+
 def fillings(fill_mask: Callable[..., Any], prompts: Iterable[str], count: int = 5) -> Markup:
     """A fill-mask pipeline's best guesses, with their probabilities."""
 
@@ -67,8 +104,19 @@ def fillings(fill_mask: Callable[..., Any], prompts: Iterable[str], count: int =
     return table(["Prompt", "Best guesses"], ((prompt, guesses(prompt)) for prompt in prompts))
 
 
-def source(helper: Any) -> Markup:
-    """A helper's code, exactly as it runs."""
-    code = textwrap.dedent(inspect.getsource(helper))
+def long_fillings(model: Any, tokenizer: PreTrainedTokenizerFast, prompts: Iterable[str]) -> Markup:
+    """A permutation model's guesses at gaps of several tokens: made all at once, and in turn."""
+    from nbhelpers.infilling import fill_gap, fill_gap_at_once
+
+    def row(prompt: str) -> list[object]:
+        in_turn = (chip(text, BLUE, f"{p:.1%}") for text, p in fill_gap(model, tokenizer, prompt))
+        return [prompt, chip(fill_gap_at_once(model, tokenizer, prompt), RED), joined(in_turn)]
+
+    return table(["Prompt", "All at once", "In turn: the best three"], map(row, prompts))
+
+
+def source(*helpers: Any) -> Markup:
+    """Helpers' code, exactly as it runs."""
+    code = "\n".join(textwrap.dedent(inspect.getsource(helper)) for helper in helpers)
     formatter = HtmlFormatter(noclasses=True, prestyles="color:#222;padding:8px;overflow:auto")
     return Markup(highlight(code, PythonLexer(), formatter), code)

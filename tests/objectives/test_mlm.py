@@ -9,9 +9,8 @@ from transformers import RobertaForMaskedLM
 
 from nbhelpers.batches import IGNORED
 from nbhelpers.evaluation import mean_loss, unigram_loss
-from nbhelpers.objectives import masking, mlm, neighbours
+from nbhelpers.objectives import masking, mlm
 from nbhelpers.probing import attention_weights, pair_accuracy, sentence_score
-from nbhelpers.settings import choose_settings
 from nbhelpers.tokenizer import train_tokenizer
 from nbhelpers.tokenizer.styles import STYLES
 from nbhelpers.training.pretraining import validation_batch
@@ -108,15 +107,7 @@ def test_each_head_starts_by_looking_at_its_neighbour(data, width, heads):
     model = mlm.build_model(data, tiny_settings(width=width, heads=heads, layers=1))
     weights = attention_weights(model, data.train[0]["input_ids"].tolist())
     for number, head in enumerate(weights):
-        assert np.diagonal(head, neighbours.OFFSETS[number % 4]).mean() > 0.5
-
-
-def test_full_is_the_size_of_the_original(tokenizer):
-    settings = choose_settings("mlm", "full")
-    config = mlm.build_config(tokenizer, settings)
-    config.vocab_size = settings.vocab_size
-    with torch.device("meta"):
-        assert round(RobertaForMaskedLM(config).num_parameters() / 1e6) == 84
+        assert np.diagonal(head, mlm.NEXT_DOOR.offset(number)).mean() > 0.5
 
 
 @torch.no_grad()

@@ -27,9 +27,8 @@ def objective(request):
 
 
 @pytest.fixture(scope="module")
-def styled_data(objective, practice):
-    settings = tiny_settings(objective)
-    return pack_corpus(practice, train_tokenizer(practice.train, settings), settings.block_size)
+def styled_data(objective, packed):
+    return packed(objective)
 
 
 def at_step(patch, step, action):
@@ -197,11 +196,16 @@ folder, loader, task, prompt, text = json.loads(sys.argv[1])
 tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
 _, info = getattr(transformers, loader).from_pretrained(folder, output_loading_info=True)
 ids = tokenizer(text)["input_ids"]
-answers = transformers.pipeline(task, model=folder)(prompt) if task else [None]
+options = {"max_new_tokens": 5} if task == "text-generation" else {}
+answers = transformers.pipeline(task, model=folder)(prompt, **options) if task else [None]
 faults = [name for names in info.values() for name in names]
 print(json.dumps([ids, tokenizer.decode(ids, skip_special_tokens=True), faults, len(answers) > 0]))
 """
-LOADERS = {"mlm": ["AutoModelForMaskedLM", "fill-mask", "La suno <mask>."]}
+LOADERS = {
+    "mlm": ["AutoModelForMaskedLM", "fill-mask", "La suno <mask>."],
+    "clm": ["AutoModelForCausalLM", "text-generation", "La suno"],
+    "plm": ["XLNetLMHeadModel", None, None],
+}
 
 
 def test_the_model_folder_loads_without_nbhelpers(styled_data, objective, tmp_path):

@@ -39,7 +39,7 @@ def test_half_precision_follows_full_precision(data, precision, tmp_path):
 
 def test_bf16_is_not_chosen_where_it_would_be_emulated():
     code = (
-        "import torch; from nbhelpers.training.hardware import native_precision;"
+        "import torch; from nbhelpers.training.torch_hardware import native_precision;"
         "print(native_precision(torch.device('cpu')))"
     )
     environment = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
@@ -72,7 +72,7 @@ def test_muon_takes_pytorchs_steps():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("objective", ["mlm"])
+@pytest.mark.parametrize("objective", ["mlm", "plm"])
 def test_two_processes_match_one(tmp_path, objective):
     launch = [sys.executable, "-m", "torch.distributed.run", "--standalone"]
     for count in (1, 2):

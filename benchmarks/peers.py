@@ -1,0 +1,202 @@
+"""The stock alternatives, as a careful user would train them.
+
+Each gets our size, tokenizer, packed blocks, schedule and native precision, with its library's own
+model, collator and AdamW. It is scored on our validation targets, in rows of its own block length.
+"""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from nbhelpers.batches import IGNORED, Batch, target_count
+from nbhelpers.blocks import PackedCorpus
+from nbhelpers.evaluation import mean_loss
+from nbhelpers.objectives import masking, permutation
+from nbhelpers.objectives.shifting import shift
+from nbhelpers.settings import Settings
+from nbhelpers.training.budget import rate_factor
+
+
+def timed_schedule(seconds: float) -> Iterator[tuple[int, float]]:
+    """Steps with their share of the learning rate. Compiling uses up time, but not the warm-up."""
+    end = time.monotonic() + seconds
+    yield 0, 0.0
+    start, step = time.monotonic(), 1
+    while (now := time.monotonic()) < end:
+        yield step, rate_factor((now - start) / (end - start))
+        step += 1
+
+
+def rows_of(data: PackedCorpus, settings: Settings, block: int) -> Callable[..., np.ndarray]:
+    blocks = replace(data.train, block_size=block)
+    rows = settings.batch_size * settings.block_size // block
+    return lambda step, extra=0: blocks.shuffled(step, rows, settings.seed, extra)
+
+
+def stock_torch(name: str, tokenizer: Any, settings: Settings, rate: float) -> tuple[Any, Any]:
+    """A transformers model, and a function from rows of ids to its inputs."""
+    import torch
+    import transformers as hf
+
+    from nbhelpers.objectives import mlm, plm
+
+    ids = {
+        f"{role}_token_id": getattr(tokenizer, f"{role}_token_id") for role in ("bos", "eos", "pad")
+    }
+    if name == "gpt2":
+        config = hf.GPT2Config(
+            vocab_size=len(tokenizer),
+            n_positions=settings.block_size,
+            n_embd=settings.width,
+            n_layer=settings.layers,
+            n_head=settings.heads,
+            n_inner=settings.feed_forward,
+            activation_function="gelu_pytorch_tanh",
+            **dict.fromkeys(("embd_pdrop", "attn_pdrop", "resid_pdrop"), 0.0),
+            **ids,
+        )
+        return hf.GPT2LMHeadModel(config), lambda rows: dict.fromkeys(
+            ("input_ids", "labels"), torch.tensor(rows)
+        )
+    if name == "xlnet":
+        model = hf.XLNetLMHeadModel(plm.build_config(tokenizer, settings))
+        collator = hf.DataCollatorForPermutationLanguageModeling(tokenizer, plm_probability=rate)
+    else:
+        collator = hf.DataCollatorForLanguageModeling(tokenizer, mlm_probability=rate)
+        if name == "roberta":
+            model = hf.RobertaForMaskedLM(mlm.build_config(tokenizer, settings))
+        else:
+            config = hf.ModernBertConfig(
+                vocab_size=len(tokenizer),
+                hidden_size=settings.width,
+                num_hidden_layers=settings.layers,
+                num_attention_heads=settings.heads,
+                intermediate_size=settings.feed_forward * 2 // 3,  # gated: three matrices, not two
+                cls_token_id=tokenizer.cls_token_id,
+                sep_token_id=tokenizer.sep_token_id,
+                sparse_prediction=True,
+                **ids,
+            )
+            model = hf.ModernBertForMaskedLM(config)
+    return model, lambda rows: collator(list(torch.tensor(rows)))
+
+
+def torch_stepper(model: Any, collate: Any, rate: float) -> Callable[[np.ndarray, float], Any]:
+    import torch
+
+    from nbhelpers.training import torch_hardware
+
+    optimizer = torch.optim.AdamW(model.parameters(), rate, (0.9, 0.99), fused=True)
+    dtype = torch_hardware.DTYPES[torch_hardware.native_precision(model.device)]
+
+    def step(rows: np.ndarray, share: float) -> Any:
+        inputs = {name: x.to(model.device, non_blocking=True) for name, x in collate(rows).items()}
+        with torch.autocast(model.device.type, dtype, dtype != torch.float32):
+            loss = model(**inputs).loss
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        optimizer.param_groups[0]["lr"] = rate * share
+        optimizer.step()
+        optimizer.zero_grad()
+        return loss
+
+    return step
+
+
+def train_torch(
+    name: str,
+    data: PackedCorpus,
+    settings: Settings,
+    validation: Batch,
+    seconds: float,
+    learning_rate: float,
+    block: int,
+    target_rate: float = 0.3,
+) -> dict[str, float]:
+    import torch
+
+    torch.manual_seed(settings.seed)
+    model, collate = stock_torch(name, data.tokenizer, settings, target_rate)
+    rows, take_step = rows_of(data, settings, block), torch_stepper(model, collate, learning_rate)
+    for step, share in timed_schedule(seconds):
+        take_step(rows(step), share)
+
+    labels = validation["targets"] if name == "gpt2" else masking.labels_in_place(validation)
+    batch = {"input_ids": validation["input_ids"], "targets": labels}
+    if name == "xlnet":  # as its collator trained it: a <mask> over each target, which no one sees
+        batch = masking.with_targets_shown_as(validation, data.tokenizer.mask_token_id) | {
+            "targets": labels
+        }
+        del batch["positions"]
+    batch = {key: array.reshape(-1, block) for key, array in batch.items()}
+
+    @torch.no_grad()
+    def summed(part: Batch) -> float:
+        inputs = {"input_ids": part["input_ids"]}
+        if name == "xlnet":
+            everywhere = np.tile(np.arange(block), (len(part["targets"]), 1))
+            inputs = permutation.stock_inputs(part | {"positions": everywhere})
+            del inputs["labels"]
+        logits = model(**{key: torch.tensor(array) for key, array in inputs.items()}).logits
+        targets = torch.tensor(part["targets"]).flatten()
+        return torch.nn.functional.cross_entropy(
+            logits.flatten(0, 1), targets, reduction="sum"
+        ).item()
+
+    model.eval()
+    return {"loss": mean_loss(summed, batch, 16), "steps": step + 1}
+
+
+def keras_hub_gpt2(vocab_size: int, settings: Settings, dtype: str) -> Any:
+    import keras_hub
+
+    backbone = keras_hub.models.GPT2Backbone(
+        vocab_size,
+        settings.layers,
+        settings.heads,
+        settings.width,
+        settings.feed_forward,
+        dropout=0.0,
+        max_sequence_length=settings.block_size,
+        dtype=dtype,
+    )
+    return keras_hub.models.GPT2CausalLM(backbone, preprocessor=None)
+
+
+def train_keras_hub(
+    data: PackedCorpus,
+    settings: Settings,
+    validation: Batch,
+    seconds: float,
+    learning_rate: float,
+    block: int,
+    xla: bool,
+) -> dict[str, float]:
+    from nbhelpers.gpt2.startup import keras
+    from nbhelpers.training import keras_hardware as hardware
+
+    keras.utils.set_random_seed(settings.seed)
+    precision = hardware.native_precision(hardware.choose_devices("cpu")[0])
+    model = keras_hub_gpt2(len(data.tokenizer), settings, hardware.POLICIES[precision])
+    optimizer = keras.optimizers.AdamW(learning_rate, 0.01, 0.9, 0.99, global_clipnorm=1.0)
+    loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
+    model.compile(optimizer=optimizer, loss=loss, weighted_metrics=None, jit_compile=xla)
+
+    def inputs(batch: Batch) -> dict[str, np.ndarray]:
+        return {"token_ids": batch["input_ids"], "padding_mask": batch["targets"] != IGNORED}
+
+    rows = rows_of(data, settings, block)
+    for step, share in timed_schedule(seconds):
+        optimizer.learning_rate.assign(learning_rate * share)
+        batch = shift(rows(step, extra=1))
+        keras.Model.train_on_batch(model, inputs(batch), batch["targets"])
+
+    def summed(part: Batch) -> float:
+        logits = keras.ops.cast(model(inputs(part)), "float32")
+        return float(loss(part["targets"], logits)) * target_count(part)
+
+    in_rows = {key: array.reshape(-1, block) for key, array in validation.items()}
+    return {"loss": mean_loss(summed, in_rows, 32), "steps": step + 1}

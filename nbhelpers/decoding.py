@@ -1,0 +1,39 @@
+"""From a model's logits to the next token. NumPy alone, so any framework can use it."""
+
+from dataclasses import dataclass
+from numbers import Integral
+
+import numpy as np
+
+from nbhelpers.errors import NbhelpersError
+
+
+@dataclass(frozen=True)
+class Strategy:
+    temperature: float = 1.0  # 0 is greedy: always the likeliest token
+    top_k: int | None = None  # keep only this many tokens
+    top_p: float = 1.0  # keep only the likeliest tokens that together have this probability
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.temperature < np.inf:
+            raise NbhelpersError(f"temperature must be 0 or more, not {self.temperature}.")
+        if self.top_k is not None and not (isinstance(self.top_k, Integral) and self.top_k >= 1):
+            raise NbhelpersError(f"top_k must be a whole number from 1, or None, not {self.top_k}.")
+        if not 0 < self.top_p <= 1:
+            raise NbhelpersError(f"top_p must be above 0 and at most 1, not {self.top_p}.")
+
+    def probabilities(self, logits: np.ndarray) -> np.ndarray:
+        logits = np.asarray(logits, np.float64)
+        if self.temperature == 0:
+            return (np.arange(len(logits)) == logits.argmax()).astype(float)
+        weights = np.exp((logits - logits.max()) / self.temperature)
+        if self.top_k or self.top_p < 1:
+            likeliest = np.argsort(-weights)[: self.top_k]
+            so_far = weights[likeliest].cumsum()
+            kept = likeliest[: np.searchsorted(so_far, self.top_p * so_far[-1]) + 1]
+            weights = np.bincount(kept, weights[kept], len(weights))
+        return weights / weights.sum()
+
+    def choose(self, logits: np.ndarray, rng: np.random.Generator) -> int:
+        so_far = self.probabilities(logits).cumsum()
+        return int(np.searchsorted(so_far, rng.random() * so_far[-1], side="right"))

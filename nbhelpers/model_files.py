@@ -1,0 +1,80 @@
+"""Finding a pretrained model's files, in a folder or on the Hugging Face Hub."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from nbhelpers.errors import NbhelpersError, OfflineError
+from nbhelpers.storage import digest, file_digest, read_json
+
+ModelName = str | os.PathLike[str]
+
+_HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
+_TOKENIZER = ["tokenizer*.json", "*_tokens*.json", "vocab.*", "merges.txt", "spiece.model"]
+_WEIGHTS = ["model*.safetensors", "model.safetensors.index.json"]
+
+
+def model_folder(name: ModelName, weights: bool = True) -> Path:
+    """The local folder for a model folder, a run folder or a Hub name. No code is ever fetched."""
+    path = Path(name).expanduser()
+    for folder in (path, path / "model"):
+        if (folder / "config.json").is_file():
+            return folder
+    if (path / "run.json").is_file():
+        raise NbhelpersError(f"The run in {name} has not finished, so it has no model yet.")
+    if path.exists():
+        raise NbhelpersError(f"{name} is not a model folder: it has no config.json.")
+    if not isinstance(name, str) or not _HUB_NAME.fullmatch(name):
+        raise NbhelpersError(f"There is no folder {name}, and that is not a Hub name either.")
+    return _from_hub(name, ["config.json", *_TOKENIZER, *_WEIGHTS * weights])
+
+
+def model_fingerprint(folder: Path) -> str:
+    return digest([file_digest(file) for file in weight_files(folder)])
+
+
+def public_name(name: ModelName | None) -> str | None:
+    """A Hub name as it is, and of a path only the last part: this goes into model cards."""
+    if name is None or not (path := Path(name).expanduser().absolute()).exists():
+        return None if name is None else str(name)
+    return path.parent.name if path.name == "model" else path.name
+
+
+def read_config(folder: Path) -> dict[str, Any]:
+    try:
+        return dict(read_json(folder / "config.json"))
+    except (ValueError, TypeError) as error:
+        raise NbhelpersError(f"{folder / 'config.json'} is not a JSON object: {error}") from error
+
+
+def weight_files(folder: Path) -> list[Path]:
+    if (whole := folder / "model.safetensors").is_file():
+        return [whole]
+    if (index := folder / "model.safetensors.index.json").is_file():
+        return sorted({folder / name for name in read_json(index)["weight_map"].values()})
+    raise NbhelpersError(
+        f"{folder} has no model.safetensors. An older pytorch_model.bin can be converted by "
+        "loading it in transformers and calling save_pretrained."
+    )
+
+
+def _from_hub(name: str, patterns: list[str]) -> Path:
+    from huggingface_hub import errors, snapshot_download
+    from tqdm import tqdm
+
+    class Silent(tqdm):  # a widget left in a notebook stops GitHub from rendering it
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            super().__init__(disable=True)
+
+    try:
+        return Path(snapshot_download(name, allow_patterns=patterns, tqdm_class=Silent))
+    except errors.LocalEntryNotFoundError as error:
+        raise OfflineError(
+            f"There is no connection to the Hugging Face Hub, and no copy of {name} here. "
+            "`nbhelpers download` fetches the lessons' models ahead of time."
+        ) from error
+    except Exception as error:  # the client's own errors, and those of its HTTP library
+        raise NbhelpersError(
+            f"{name} is no local folder, and could not be fetched from the Hub: {error}"
+        ) from error

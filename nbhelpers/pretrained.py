@@ -1,0 +1,37 @@
+"""Loading a PyTorch checkpoint strictly: transformers fills missing weights with random ones."""
+
+from typing import Any
+
+import torch
+
+from nbhelpers.errors import NbhelpersError
+from nbhelpers.model_files import ModelName, model_folder, public_name, weight_files
+from nbhelpers.quiet import quiet_transformers
+
+
+def load_pretrained(kind: Any, name: ModelName, new_head: bool = False, **changes: Any) -> Any:
+    """Load `name` as the class `kind`, in fp32. With `new_head`, only the body has to be there."""
+    folder = model_folder(name)
+    weight_files(folder)
+    try:
+        with quiet_transformers():
+            model, report = kind.from_pretrained(
+                folder,
+                dtype=torch.float32,
+                output_loading_info=True,
+                trust_remote_code=False,
+                ignore_mismatched_sizes=True,
+                **changes,
+            )
+    except Exception as error:  # safetensors, the config and the model each have their own
+        raise NbhelpersError(f"{name} could not be loaded: {error}") from error
+    lacking = [*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])]
+    if new_head:
+        lacking = [key for key in lacking if key.startswith(f"{model.base_model_prefix}.")]
+    if lacking:
+        raise NbhelpersError(
+            f"{name} has no weights that fit {', '.join(sorted(lacking)[:4])}, "
+            f"which {type(model).__name__} needs."
+        )
+    model.config.name_or_path = public_name(name)  # no local path is saved with it
+    return model

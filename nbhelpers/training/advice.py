@@ -1,0 +1,99 @@
+"""What size of model suits this corpus, this budget and this machine."""
+
+import time
+from dataclasses import dataclass
+from typing import Any, SupportsFloat
+
+from nbhelpers.blocks import PackedCorpus
+from nbhelpers.objectives import objective_named
+from nbhelpers.settings import Settings
+from nbhelpers.training import pretraining
+from nbhelpers.training.budget import Budget
+from nbhelpers.training.task import Engine, Task
+
+SHAPES = ((2, 64), (2, 96), (2, 128), (2, 192), (4, 256), (6, 384), (8, 512), (12, 768))
+# A rule of thumb, below the 20 of large models since half of a small one is its embeddings.
+TOKENS_A_PARAMETER = 4
+
+
+class Stopwatch:
+    """A `Pacer` that times some steps, after a few that warm up."""
+
+    def __init__(self, steps: int, warm_up: int = 2) -> None:
+        self.step, self.warm_up, self.last = 0, warm_up, warm_up + steps
+        self.times: list[float] = []
+
+    def next_rate(self) -> float | None:
+        return 0.01 if self.step < self.last else None
+
+    def step_done(self, loss: SupportsFloat) -> None:
+        self.step += 1
+        if self.step in (self.warm_up, self.last):
+            float(loss)  # wait for the GPU
+            self.times.append(time.perf_counter())
+
+    def restart_clock(self) -> None:
+        pass
+
+
+def seconds_a_step(engine: Engine, task: Task, steps: int = 5) -> float:
+    watch = Stopwatch(steps)
+    engine.fit(task, watch)
+    return (watch.times[1] - watch.times[0]) / steps
+
+
+@dataclass(frozen=True)
+class Advice:
+    seconds_a_step: float
+    passes_now: float
+    changes: dict[str, Any]  # for choose_settings; empty if the size is right as it is
+    passes_then: float
+
+    def __repr__(self) -> str:
+        measured = (
+            f"A step takes {self.seconds_a_step:.3f} s here, so this budget makes about "
+            f"{self.passes_now:.1f} passes over the text."
+        )
+        if not self.changes:
+            return f"{measured}\nThis size of model suits that."
+        flags = " ".join(f"--set {name} {value}" for name, value in self.changes.items())
+        return (
+            f"{measured}\nA model of {self.changes['layers']} layers and width "
+            f"{self.changes['width']} would suit it better, at about {self.passes_then:.1f} "
+            f"passes: {flags}"
+        )
+
+
+def advise(data: PackedCorpus, settings: Settings) -> Advice:
+    """Time a few steps of a throwaway model. Nothing is written."""
+    task = pretraining.pretraining_task(
+        data, settings, pretraining.validation_batch(data, settings)
+    )
+    model = pretraining.starting_model(data, settings)
+    engine = pretraining.build_engine(objective_named(settings.objective), model, settings)
+    return suggest(settings, len(data.tokenizer), task.steps_per_pass, seconds_a_step(engine, task))
+
+
+def suggest(settings: Settings, vocab_size: int, steps_per_pass: float, seconds: float) -> Advice:
+    """The largest shape that gets enough tokens, if a step's time grows with the parameters."""
+    budget, now = Budget.of(settings, steps_per_pass), (settings.layers, settings.width)
+    widening = settings.feed_forward / settings.width
+
+    def parameters(layers: int, width: int) -> float:
+        return vocab_size * width + layers * (4 + 2 * widening) * width**2
+
+    def steps(shape: tuple[int, int]) -> float:
+        return min(budget.steps, budget.seconds / seconds * parameters(*now) / parameters(*shape))
+
+    tokens_a_step = settings.batch_size * settings.block_size
+    fed = [s for s in SHAPES if steps(s) * tokens_a_step >= TOKENS_A_PARAMETER * parameters(*s)]
+    layers, width = best = now if settings.start_from else max(fed, default=SHAPES[0])
+    changes = {
+        "layers": layers,
+        "width": width,
+        "heads": max(4, width // 64),
+        "feed_forward": round(widening * width),
+        "learning_rate": round(min(8e-3, settings.learning_rate * settings.width / width), 5),
+    }
+    passes_now, passes_then = (steps(shape) / steps_per_pass for shape in (now, best))
+    return Advice(seconds, passes_now, changes if best != now else {}, passes_then)

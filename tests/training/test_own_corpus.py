@@ -1,0 +1,209 @@
+"""Small corpora, saved tokenizers, continued pretraining, advice and uploads."""
+
+import copy
+import json
+import random
+from pathlib import Path
+from unittest import mock
+
+import pytest
+from huggingface_hub import HfApi
+from support import TINY, largest_difference, snapshot, tiny_settings
+
+from nbhelpers.blocks import pack_corpus
+from nbhelpers.cli import main
+from nbhelpers.corpus import load_corpus, sources
+from nbhelpers.corpus.downloads import fetch, pinned_files
+from nbhelpers.errors import NbhelpersError
+from nbhelpers.objectives import objective_named
+from nbhelpers.presets import PRESETS
+from nbhelpers.settings import choose_settings
+from nbhelpers.training import prepare, preparing, train
+from nbhelpers.training.advice import Stopwatch, advise, suggest
+from nbhelpers.training.pretraining import build_engine, pretraining_task, validation_batch
+from nbhelpers.uploading import upload
+
+BRIEF = {"batch_size": 8, "validation_tokens": 2000, "precision": "fp32"}
+every_objective = pytest.mark.parametrize("objective", PRESETS)
+
+
+def text_file(folder, lines):
+    (folder / "text.txt").write_text("\n".join(lines), encoding="utf-8")
+    return folder / "text.txt"
+
+
+def test_a_small_corpus_shrinks_the_model_unless_a_size_was_chosen(practice, tmp_path, capsys):
+    corpus = load_corpus(text_file(tmp_path, practice.train[:500]["text"]))
+    data, fitted = prepare(corpus, choose_settings("mlm", "workshop"))
+    assert (fitted.width, data.train.block_size) == (64, 64)
+    assert len(data.tokenizer) <= 512
+    assert "shrinks to 2 layers of width 64" in capsys.readouterr().out
+    for chosen in (choose_settings("mlm", "workshop", width=192), choose_settings("mlm", "full")):
+        assert preparing.fit_to_corpus(chosen, 50_000) == chosen
+
+
+@pytest.mark.parametrize("objective", ["mlm", "clm"])
+def test_an_overfitted_run_says_so_and_saves_its_best_weights(objective, tmp_path):
+    rng = random.Random(0)
+    noise = [" ".join(rng.choices("abcdefghijklmnop", k=30)) for _ in range(40)]
+    settings = tiny_settings(objective, steps=300, width=64, learning_rate=0.02)
+    data, _ = prepare(load_corpus(text_file(tmp_path, noise)), settings)
+    run = train(data, settings)
+    losses = [point["validation_loss"] for point in run.metrics["history"]]
+    assert "It overfitted" in str(run)
+    module = objective_named(objective)
+    saved = build_engine(module, module.load_model(run.model_folder, settings), settings)
+    assert saved.loss(validation_batch(data, settings)) == pytest.approx(min(losses[1:]), rel=1e-5)
+    assert run.metrics["validation_loss"] < losses[-1]
+
+
+def test_a_short_run_is_called_undertrained(data):
+    assert "undertrained" in str(train(data, tiny_settings()))
+
+
+@pytest.mark.parametrize("explicit", [True, False])
+def test_a_rerun_uses_the_saved_tokenizer(packed, practice, tmp_path, monkeypatch, explicit):
+    settings, output = tiny_settings("plm"), tmp_path / "run" if explicit else None
+    first = train(packed("plm"), settings, output)
+    monkeypatch.delattr(preparing, "train_tokenizer")
+    assert train(*prepare(practice, settings, output), output) == first
+
+
+@every_objective
+def test_continuing_starts_where_the_model_left_off(objective, packed, practice, tmp_path):
+    first = train(packed(objective), tiny_settings(objective, steps=60), tmp_path / "my first")
+    before = snapshot(first.folder)
+    settings = choose_settings(
+        objective, "quick", start_from=first.folder, steps=60, block_size=32, **BRIEF
+    )
+    assert settings.width == TINY["width"]
+    assert settings.learning_rate < first.metrics["settings"]["learning_rate"]
+    second = train(*prepare(practice, settings))
+    assert second.metrics["loss_before"] == pytest.approx(
+        first.metrics["validation_loss"], rel=1e-5
+    )
+    assert second.metrics["validation_loss"] < second.metrics["loss_before"]
+    assert "Before this training the loss was" in str(second)
+    assert largest_difference(first.folder, second.folder) > 0
+    assert snapshot(first.folder) == before
+    written = b"".join(snapshot(second.folder).values())
+    assert b"Trained further from my first" in written
+    assert str(tmp_path).encode() not in written
+
+
+def test_a_model_that_cannot_be_continued_is_refused_before_any_work(data, packed, tmp_path):
+    folder = train(data, tiny_settings()).model_folder
+    for objective, changes, message in [
+        ("clm", {}, "model_type='roberta', and clm needs 'gpt2'"),
+        ("mlm", {"layers": 5}, "layers cannot be changed"),
+        ("mlm", {"block_size": 33}, "at most 32"),
+        ("mlm", {"start_from": tmp_path}, "no config.json"),
+        ("mlm", {"start_from": "./no/such/folder"}, "no folder"),
+    ]:
+        with pytest.raises(NbhelpersError, match=message):
+            choose_settings(objective, **{"start_from": folder} | changes)
+    corpus = load_corpus(text_file(tmp_path, data.corpus.train[:300]["text"]))
+    other, _ = prepare(corpus, tiny_settings(vocab_size=300))
+    with pytest.raises(NbhelpersError, match="a tokenizer of its own"):
+        train(other, choose_settings("mlm", start_from=folder))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("objective", "name"), [("mlm", "FacebookAI/roberta-base"), ("clm", "openai-community/gpt2")]
+)
+def test_a_hub_checkpoint_improves_on_new_text(objective, name, hub, tmp_path, capsys):
+    hub(name)
+    arguments = ["train", objective, "--from", name, "--corpus", "practice", "--steps", "2"]
+    small = [
+        "--set",
+        "validation_tokens",
+        "512",
+        "--set",
+        "block_size",
+        "64",
+        "--set",
+        "batch_size",
+        "4",
+    ]
+    assert main([*arguments, *small, "--output", str(tmp_path / "run")]) == 0
+    metrics = json.loads((tmp_path / "run/metrics.json").read_bytes())
+    assert metrics["validation_loss"] < metrics["loss_before"] < 6
+    assert metrics["settings"]["start_from"] == name
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("objective", "millions"), [("mlm", 84), ("clm", 124), ("plm", 117)])
+def test_full_is_the_size_of_the_original_and_takes_a_step(objective, millions, packed):
+    settings = choose_settings(objective, "full", batch_size=1, accumulation=1, validation_tokens=1)
+    small, module = packed(objective), objective_named(objective)
+    tokenizer = copy.deepcopy(small.tokenizer)
+    tokenizer.add_tokens([f"§{n}" for n in range(settings.vocab_size - len(tokenizer))])
+    data = pack_corpus(small.corpus, tokenizer, settings.block_size)
+    engine = build_engine(module, module.build_model(data, settings), settings)
+    assert round(engine.parameter_count() / 1e6) == millions
+    task = pretraining_task(data, settings, validation_batch(data, settings))
+    before = engine.loss(task.batch(0))
+    engine.fit(task, Stopwatch(1, warm_up=0))
+    assert engine.loss(task.batch(0)) < before
+
+
+@pytest.mark.slow
+@every_objective
+def test_one_book_beats_the_baseline_on_default_settings(objective, esperanto, tmp_path):
+    book = next(fetch(f) for f in pinned_files("esperanto") if "24501" in f.file)
+    assert 190_000 < book.stat().st_size < 210_000
+    run = train(*prepare(load_corpus(book), choose_settings(objective, "workshop")))
+    assert run.beats_baseline, run
+
+
+@pytest.mark.slow
+def test_a_small_corpus_in_a_script_with_no_spaces_beats_the_baseline(esperanto, tmp_path):
+    letters = {ord(c): 0x3042 + 2 * n for n, c in enumerate("abcĉdefgĝhĥijĵklmnoprsŝtuŭvz")}
+    kana = [
+        t.lower().replace(" ", "").translate(letters) for t in esperanto.validation[:200]["text"]
+    ]
+    run = train(
+        *prepare(load_corpus(text_file(tmp_path, kana)), choose_settings("mlm", "workshop"))
+    )
+    assert run.beats_baseline, run
+
+
+def test_advice_grows_with_the_machine_and_stops_at_the_text(data, runs):
+    settings = choose_settings("mlm", "workshop")
+
+    def width(steps_per_pass, seconds):
+        return suggest(settings, 4096, steps_per_pass, seconds).changes.get("width", 192)
+
+    assert width(1e6, 1.0) < width(1e6, 0.1) == 192 < width(1e6, 0.001)
+    assert width(10, 0.001) < 192
+    assert suggest(settings, 4096, 1000, 0.1).passes_now == pytest.approx(2.1)
+    choose_settings("mlm", "workshop", **suggest(settings, 4096, 1e6, 1e-5).changes)
+    assert "passes over the text" in str(advise(data, tiny_settings()))
+    assert not runs.exists()
+
+
+def test_a_corpus_past_the_limit_is_refused_before_it_is_read(tmp_path, monkeypatch):
+    monkeypatch.setattr(sources, "LARGEST_CORPUS", 10)
+    monkeypatch.delattr(sources, "file_digest")
+    with pytest.raises(NbhelpersError, match="the limit is"):
+        load_corpus(text_file(tmp_path, ["more than ten bytes"]))
+
+
+@pytest.mark.parametrize(
+    ("exists_in_public", "public"), [(False, False), (True, True), (True, False)]
+)
+def test_an_upload_is_private_unless_asked(data, monkeypatch, exists_in_public, public):
+    run, api = train(data, tiny_settings()), mock.create_autospec(HfApi, instance=True)
+    api.model_info.return_value.private = not exists_in_public
+    monkeypatch.setattr("nbhelpers.uploading.HfApi", lambda: api)
+    if exists_in_public and not public:
+        with pytest.raises(NbhelpersError, match="is public"):
+            upload(run.folder, "me/model")
+        api.upload_folder.assert_not_called()
+        return
+    upload(run.folder, "me/model", public)
+    assert api.create_repo.call_args.kwargs["private"] is not public
+    sent = api.upload_folder.call_args.kwargs
+    matched = {file for p in sent["allow_patterns"] for file in Path(sent["folder_path"]).glob(p)}
+    assert matched == set(run.model_folder.iterdir())
