@@ -15,7 +15,7 @@ install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[torch,dev]"
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[torch,tensorflow,dev]"
 	touch $@
 
 lab: install
@@ -37,4 +37,4 @@ test-slow: install
 	$(BIN)/pytest -m slow
 
 lessons: install  ## Refresh the committed outputs from real workshop runs
-	$(BIN)/python benchmarks/lessons.py --store
+	$(BIN)/python -m benchmarks.lessons --store

@@ -10,7 +10,7 @@ from typing import Any
 
 from nbhelpers import __version__
 from nbhelpers.errors import NbhelpersError
-from nbhelpers.presets import PRESET_NAMES, PRESETS
+from nbhelpers.presets import PRESET_NAMES, PRESETS, SMALL_ENCODER, TRAINED_READER
 
 CORPUS_HELP = (
     "a name (esperanto, wikitext-2, practice), file, folder, glob "
@@ -163,16 +163,23 @@ def show_corpus(options: argparse.Namespace) -> None:
 
 def download_data(options: argparse.Namespace) -> None:
     from nbhelpers.corpus.downloads import fetch_all, pinned_files
+    from nbhelpers.model_files import model_folder
     from nbhelpers.storage import written_whole
 
     pinned = pinned_files()
     copies = fetch_all(pinned)
     print(f"All {len(copies)} files are on this machine, and their hashes are right.")
+    models = {name: model_folder(name) for name in (SMALL_ENCODER, TRAINED_READER)}
+    print(f"So are the Hub models {' and '.join(models)}.")
     if options.to:
         folder = Path(options.to).expanduser()
         for file, copy in zip(pinned, copies, strict=True):
             with written_whole(folder / file.file) as partial:
                 shutil.copyfile(copy, partial)
+        for name, source in models.items():
+            if not (destination := folder / "models" / name).exists():
+                with written_whole(destination) as partial:
+                    shutil.copytree(source, partial)
         credits = "".join(f"{file.file}: {file.credit} ({file.licence})\n" for file in pinned)
         (folder / "nbhelpers-credits.txt").write_text(credits, encoding="utf-8")
         print(f"They are copied to {folder}. To use them, set NBHELPERS_DATA to that folder.")

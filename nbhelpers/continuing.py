@@ -3,7 +3,7 @@
 from typing import Any
 
 from nbhelpers.errors import NbhelpersError
-from nbhelpers.model_files import model_folder, read_config
+from nbhelpers.model_files import longest_input, model_folder, read_config
 from nbhelpers.presets import PRESETS
 from nbhelpers.settings import SIZES
 
@@ -57,11 +57,3 @@ def continued_settings(objective: str, preset: str, changes: dict[str, Any]) -> 
     if width >= WIDE and preset != "full":  # so that a laptop has the memory, and the time
         values |= {"batch_size": 8, "validation_tokens": 8_000}
     return values
-
-
-def longest_input(config: dict[str, Any]) -> int:
-    """XLNet knows only distances, and has no limit."""
-    positions = config.get("n_positions") or config.get("max_position_embeddings") or -1
-    if positions > 0 and "roberta" in config.get("model_type", ""):
-        return int(positions - config.get("pad_token_id", 1) - 1)
-    return int(positions) if positions > 0 else 1 << 20

@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,11 @@ def model_folder(name: ModelName, weights: bool = True) -> Path:
         raise NbhelpersError(f"{name} is not a model folder: it has no config.json.")
     if not isinstance(name, str) or not _HUB_NAME.fullmatch(name):
         raise NbhelpersError(f"There is no folder {name}, and that is not a Hub name either.")
-    return _from_hub(name, ["config.json", *_TOKENIZER, *_WEIGHTS * weights])
+    if handed_out := os.environ.get("NBHELPERS_DATA"):
+        copy = Path(handed_out).expanduser() / "models" / name
+        if (copy / "config.json").is_file():
+            return copy
+    return _from_hub(name, ("config.json", *_TOKENIZER, *_WEIGHTS * weights))
 
 
 def model_fingerprint(folder: Path) -> str:
@@ -48,6 +53,14 @@ def read_config(folder: Path) -> dict[str, Any]:
         raise NbhelpersError(f"{folder / 'config.json'} is not a JSON object: {error}") from error
 
 
+def longest_input(config: dict[str, Any]) -> int:
+    """XLNet knows only distances, and has no limit."""
+    positions = config.get("n_positions") or config.get("max_position_embeddings") or -1
+    if positions > 0 and "roberta" in config.get("model_type", ""):
+        return int(positions - config.get("pad_token_id", 1) - 1)
+    return int(positions) if positions > 0 else 1 << 20
+
+
 def weight_files(folder: Path) -> list[Path]:
     if (whole := folder / "model.safetensors").is_file():
         return [whole]
@@ -59,7 +72,8 @@ def weight_files(folder: Path) -> list[Path]:
     )
 
 
-def _from_hub(name: str, patterns: list[str]) -> Path:
+@cache
+def _from_hub(name: str, patterns: tuple[str, ...]) -> Path:
     from huggingface_hub import errors, snapshot_download
     from tqdm import tqdm
 
@@ -68,7 +82,7 @@ def _from_hub(name: str, patterns: list[str]) -> Path:
             super().__init__(disable=True)
 
     try:
-        return Path(snapshot_download(name, allow_patterns=patterns, tqdm_class=Silent))
+        return Path(snapshot_download(name, allow_patterns=list(patterns), tqdm_class=Silent))
     except errors.LocalEntryNotFoundError as error:
         raise OfflineError(
             f"There is no connection to the Hugging Face Hub, and no copy of {name} here. "

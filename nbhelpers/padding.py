@@ -1,6 +1,6 @@
 """Ragged rows into one rectangular batch, for NumPy, PyTorch or TensorFlow."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from importlib import import_module
 from typing import Any
 
@@ -70,14 +70,14 @@ def _as_columns(rows: Any, wanted: Sequence[str] | None) -> dict[str, list[Any]]
             )
         table = {name: list(values) for name, values in rows.items()}
     else:
-        # fastNLP's rows are no Mappings, but like them they have items().
+        # Not every version of fastNLP has Mappings for rows, but all have items().
         records = [dict(r.items()) if hasattr(r, "items") else {"input_ids": r} for r in rows]
         table = {name: [r[name] for r in records if name in r] for r in records[:1] for name in r}
         if any(record.keys() != table.keys() for record in records):
             raise NbhelpersError("The rows do not all have the same columns.")
     if not table.get("input_ids"):
         raise NbhelpersError(f"There are no rows with input_ids to pad. Columns: {list(table)}.")
-    if not all(np.ndim(ids) == 1 for ids in table["input_ids"]):
+    if not all(np.ndim(ids) == 1 and not _is_text(ids) for ids in table["input_ids"]):
         raise NbhelpersError("Each row's input_ids must be a list of ids. Put one row in a list.")
     if missing := set(wanted or ()) - table.keys():
         raise NbhelpersError(f"There is no column {sorted(missing)}, only {list(table)}.")
@@ -88,13 +88,15 @@ def _as_columns(rows: Any, wanted: Sequence[str] | None) -> dict[str, list[Any]]
 def _is_text(value: Any) -> bool:
     if isinstance(value, list | tuple):
         return any(_is_text(item[:1] if isinstance(item, list) else item) for item in value)
-    return isinstance(value, str | dict)
+    return isinstance(value, str | dict) or (
+        isinstance(value, np.ndarray) and value.dtype.kind in "UO"
+    )
 
 
 def _column(name: str, values: list[Any], real: np.ndarray, fill: int) -> np.ndarray:
     if len(values) != len(real):
         raise NbhelpersError(f"{name} has {len(values)} rows, and input_ids has {len(real)}.")
-    one_a_token = isinstance(values[0], Iterable) and np.ndim(values[0]) > 0
+    one_a_token = np.ndim(values[0]) > 0
     if one_a_token:
         for number, (row, length) in enumerate(zip(values, real.sum(1), strict=True)):
             if len(row) != length:

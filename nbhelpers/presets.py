@@ -75,3 +75,7 @@ SMALL_CORPORA: dict[int, dict[str, Any]] = {
     500_000: {**_FEW_TIMES, **_TINY, "batch_size": 16},
     2_000_000: {**_FEW, "vocab_size": 2048, "width": 128, "feed_forward": 256, "passes": 16},
 }
+
+# Lesson 06's models, from the Hugging Face Hub.
+SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+TRAINED_READER = "distilbert/distilbert-base-cased-distilled-squad"

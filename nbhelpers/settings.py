@@ -6,7 +6,7 @@ import os
 from contextlib import suppress
 from dataclasses import asdict, dataclass, fields
 from numbers import Integral, Real
-from typing import Any, get_args
+from typing import Any, Self, get_args
 
 from nbhelpers.errors import NbhelpersError
 from nbhelpers.presets import PRESET_NAMES, PRESETS
@@ -30,30 +30,15 @@ SIZES = ("vocab_size", "layers", "width", "heads", "feed_forward")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
-    objective: str
-    preset: str
+class TrainingSettings:
+    """What pretraining and fine-tuning have in common."""
+
     seed: int = 0
-    start_from: str | None = None  # a model folder or Hub name; None means from scratch
-    shrink_to_fit: bool = True  # let `prepare` choose smaller sizes for a small corpus
-
-    vocab_size: int  # at most: a small corpus may run out of things to merge
-    block_size: int
-    hub_megabytes: float = 50  # how much of a Hub data set is read
-    validation_tokens: int = 400_000  # at most this many are scored
-
-    layers: int
-    width: int
-    heads: int
-    feed_forward: int
-    dropout: float = 0.0
-    head_start: bool = True  # begin knowing token frequencies, and looking at neighbours
-
-    batch_size: int  # blocks in one step, over all processes
-    accumulation: int = 1  # each process does its share in this many parts, to save memory
-    target_rate: float = 0.15  # the share of tokens to predict, in masked and permutation LM
+    batch_size: int  # rows in one step, over all devices
+    accumulation: int = 1  # each device does its share in this many parts, to save memory
     learning_rate: float
     weight_decay: float = 0.1
+    dropout: float = 0.0
 
     # Training ends at whichever of these comes first.
     steps: int | None = None
@@ -67,13 +52,6 @@ class Settings:
         for field in fields(self):
             checked = _checked(field.name, getattr(self, field.name), field.type)
             object.__setattr__(self, field.name, checked)
-        if self.width % self.heads or self.width // self.heads < 8 or self.width % 2:
-            raise NbhelpersError(
-                f"width ({self.width}) must be even, and a multiple of heads ({self.heads}) "
-                "that gives each head 8 dimensions or more."
-            )
-        if self.target_rate > 1:
-            raise NbhelpersError(f"target_rate is a share, at most 1, not {self.target_rate}.")
         if self.batch_size % self.accumulation:
             raise NbhelpersError(
                 f"batch_size ({self.batch_size}) must be a multiple of "
@@ -82,9 +60,57 @@ class Settings:
         if self.steps is self.minutes is self.passes is None:
             raise NbhelpersError("Training needs an end: set steps, minutes or passes.")
 
+    @classmethod
+    def changed(cls, usual: dict[str, Any], changes: dict[str, Any]) -> Self:
+        """The usual values with some changes. A change of None keeps the usual value."""
+        known = [field.name for field in fields(cls)]
+        for name in changes.keys() - set(known):
+            similar = difflib.get_close_matches(name, known, n=1) or known
+            raise NbhelpersError(
+                f"There is no setting {name!r}. Did you mean {', '.join(similar)}?"
+            )
+        changes = {name: value for name, value in changes.items() if value is not None}
+        if "steps" in changes and "minutes" in changes:
+            raise NbhelpersError("Give steps or minutes, not both.")
+        if "steps" in changes:
+            usual = usual | {"minutes": None, "passes": None}  # exactly that many
+        if changes.keys() & {"minutes", "passes"}:
+            usual = usual | {"steps": None}
+        return cls(**usual | changes)
+
     def identity(self) -> dict[str, Any]:
         """The settings that make one run different from another. A model's place is not one."""
         return {k: v for k, v in asdict(self).items() if k not in (*_MECHANICS, "start_from")}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(TrainingSettings):
+    objective: str
+    preset: str
+    start_from: str | None = None  # a model folder or Hub name; None means from scratch
+    shrink_to_fit: bool = True  # let `prepare` choose smaller sizes for a small corpus
+
+    vocab_size: int  # at most: a small corpus may run out of things to merge
+    block_size: int
+    hub_megabytes: float = 50  # how much of a Hub data set is read
+    validation_tokens: int = 400_000  # at most this many are scored
+    target_rate: float = 0.15  # the share of tokens to predict, in masked and permutation LM
+
+    layers: int
+    width: int
+    heads: int
+    feed_forward: int
+    head_start: bool = True  # begin knowing token frequencies, and looking at neighbours
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.width % self.heads or self.width // self.heads < 8 or self.width % 2:
+            raise NbhelpersError(
+                f"width ({self.width}) must be even, and a multiple of heads ({self.heads}) "
+                "that gives each head 8 dimensions or more."
+            )
+        if self.target_rate > 1:
+            raise NbhelpersError(f"target_rate is a share, at most 1, not {self.target_rate}.")
 
 
 def choose_settings(objective: str, preset: str | None = None, **changes: Any) -> Settings:
@@ -95,27 +121,16 @@ def choose_settings(objective: str, preset: str | None = None, **changes: Any) -
     preset = preset or os.environ.get("NBHELPERS_PRESET") or "workshop"
     _require_choice("objective", objective, tuple(PRESETS))
     _require_choice("preset", preset, PRESET_NAMES)
-    known = [field.name for field in fields(Settings) if field.name not in ("objective", "preset")]
-    for name in changes.keys() - set(known):
-        similar = difflib.get_close_matches(name, known, n=1) or known
-        raise NbhelpersError(f"There is no setting {name!r}. Did you mean {', '.join(similar)}?")
-
-    changes = {name: value for name, value in changes.items() if value is not None}
-    values = dict(PRESETS[objective][preset])
-    if changes.keys() & {*SIZES, "block_size", "batch_size", "accumulation", "dropout", "passes"}:
-        values["shrink_to_fit"] = False  # whoever chooses a size gets that size
-    if "start_from" in changes:
+    usual = {"objective": objective, "preset": preset, **PRESETS[objective][preset]}
+    given = {name: value for name, value in changes.items() if value is not None}
+    if given.keys() & {*SIZES, "block_size", "batch_size", "accumulation", "dropout", "passes"}:
+        usual["shrink_to_fit"] = False  # whoever chooses a size gets that size
+    if "start_from" in given:
         from nbhelpers.continuing import continued_settings
 
-        changes["start_from"] = str(changes["start_from"])
-        values |= continued_settings(objective, preset, changes)
-    if "steps" in changes and "minutes" in changes:
-        raise NbhelpersError("Give steps or minutes, not both.")
-    if "steps" in changes:
-        values |= {"minutes": None, "passes": None}  # exactly that many
-    if "minutes" in changes:
-        values["steps"] = None
-    return Settings(objective=objective, preset=preset, **values | changes)
+        changes["start_from"] = str(given["start_from"])
+        usual |= continued_settings(objective, preset, given)
+    return Settings.changed(usual, changes)
 
 
 def from_text(text: str) -> Any:

@@ -7,6 +7,9 @@ from support import tiny_arguments
 
 from nbhelpers.cli import main
 from nbhelpers.corpus import load_corpus
+from nbhelpers.model_files import model_folder
+from nbhelpers.presets import TRAINED_READER
+from nbhelpers.qa.reader import Reader
 
 
 def test_train_writes_a_run_folder(tmp_path, capsys):
@@ -45,11 +48,16 @@ def test_corpus_shows_counts_and_disarms_control_codes(tmp_path, capsys):
 
 
 @pytest.mark.slow
-def test_a_downloaded_folder_is_enough_offline(esperanto, tmp_path, request, monkeypatch):
+def test_a_downloaded_folder_is_enough_offline(esperanto, hub, tmp_path, request, monkeypatch):
+    hub(TRAINED_READER)
     assert main(["download", "--to", str(tmp_path / "handout")]) == 0
     request.getfixturevalue("offline")
     monkeypatch.setenv("NBHELPERS_DATA", str(tmp_path / "handout"))
     assert load_corpus("esperanto").fingerprint == esperanto.fingerprint
+    assert model_folder(TRAINED_READER) == tmp_path / "handout/models" / TRAINED_READER
+    assert (
+        Reader.load(TRAINED_READER).answer("Who sat?", "A cat sat on the mat.").text.endswith("cat")
+    )
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,12 @@
 
 import csv
 import os
+import sys
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 from urllib.parse import urlsplit
 
 import pooch
@@ -12,6 +15,8 @@ import requests
 
 from nbhelpers.errors import NbhelpersError, OfflineError
 from nbhelpers.storage import cache_root, file_digest, written_whole
+
+Value = TypeVar("Value")
 
 CONNECT_SECONDS = 4  # short, so that a machine with no connection finds out at once
 READ_SECONDS = 30
@@ -29,6 +34,17 @@ class PinnedFile:
     url: str
     credit: str
     licence: str
+
+
+def or_else_offline(real: Callable[[], Value], stand_in: Callable[[], Value], notice: str) -> Value:
+    """A lesson's usual data or, only when there is no connection, something of our own."""
+    try:
+        return real()
+    except OfflineError:
+        if os.environ.get("NBHELPERS_REQUIRE_DATA"):
+            raise
+    print(notice, file=sys.stderr)
+    return stand_in()
 
 
 def pinned_files(collection: str | None = None) -> list[PinnedFile]:

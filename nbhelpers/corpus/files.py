@@ -9,6 +9,7 @@ import json
 import lzma
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -88,11 +89,23 @@ def _files_in(folder: Path) -> list[Path]:
 
 def read_documents(path: Path, reading: Reading) -> Iterator[str]:
     """Stream one file's documents. Whatever is wrong with the file is reported by its name."""
-    try:
+    with _naming_faults(path, reading.encoding):
         yield from _documents(path, reading)
+
+
+def read_lines(path: Path, encoding: str = "utf-8", longest: int = -1) -> Iterator[str]:
+    """A file's lines, for other readers: the same compressions, encodings and errors."""
+    with _naming_faults(path, Reading(encoding=encoding).encoding):
+        yield from _lines(path, encoding, longest)
+
+
+@contextmanager
+def _naming_faults(path: Path, encoding: str) -> Iterator[None]:
+    try:
+        yield
     except UnicodeError as error:
         raise NbhelpersError(
-            f"{path} is not valid {reading.encoding} text ({error}). If it is text in another "
+            f"{path} is not valid {encoding} text ({error}). If it is text in another "
             "encoding, name that: --encoding windows-1252, or encoding='windows-1252' in Python."
         ) from error
     except (OSError, EOFError, csv.Error, lzma.LZMAError, zlib.error, pa.ArrowException) as error:

@@ -1,7 +1,6 @@
 """Turning sources into a corpus: training and validation documents, cleaned and cached."""
 
 import os
-import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
@@ -10,11 +9,12 @@ from typing import Any
 
 from datasets import Dataset
 
+from nbhelpers.corpus.downloads import or_else_offline
 from nbhelpers.corpus.files import Reading
 from nbhelpers.corpus.sources import Source, resolve
 from nbhelpers.corpus.splitting import choose_validation, without_leaks
 from nbhelpers.corpus.store import Contents, stored_documents, write_documents
-from nbhelpers.errors import NbhelpersError, OfflineError
+from nbhelpers.errors import NbhelpersError
 from nbhelpers.presets import DEFAULT_CORPORA
 from nbhelpers.settings import Settings
 from nbhelpers.storage import cached_folder, digest, read_json, write_json
@@ -98,14 +98,10 @@ def lesson_corpus(
     small, large = DEFAULT_CORPORA[settings.objective]
     if settings.preset == "full":
         return load(large)
-    try:
-        return load(small)
-    except OfflineError:
-        if os.environ.get("NBHELPERS_REQUIRE_DATA"):
-            raise
     notice = OFFLINE_NOTICE.format(wanted=small)
-    print(notice, file=sys.stderr)
-    return replace(load("practice"), notice=notice)
+    return or_else_offline(
+        lambda: load(small), lambda: replace(load("practice"), notice=notice), notice
+    )
 
 
 def texts(dataset: Dataset) -> Iterator[str]:

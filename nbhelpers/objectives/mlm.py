@@ -68,8 +68,12 @@ def build_model(data: PackedCorpus, settings: Settings) -> RobertaForMaskedLM:
 
 
 def load_model(folder: Path, settings: Settings) -> RobertaForMaskedLM:
-    dropouts = ("hidden_dropout_prob", "attention_probs_dropout_prob")
-    return load_pretrained(RobertaForMaskedLM, folder, **dict.fromkeys(dropouts, settings.dropout))
+    return load_pretrained(
+        RobertaForMaskedLM,
+        folder,
+        hidden_dropout_prob=settings.dropout,
+        attention_probs_dropout_prob=settings.dropout,
+    )
 
 
 @torch.no_grad()

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from nbhelpers.settings import Settings
+from nbhelpers.settings import TrainingSettings
 
 WARM_UP = 0.05
 DECAY = 0.6
@@ -22,7 +22,7 @@ class Budget:
     seconds: float = math.inf
 
     @classmethod
-    def of(cls, settings: Settings, steps_per_pass: float) -> "Budget":
+    def of(cls, settings: TrainingSettings, steps_per_pass: float) -> "Budget":
         by_passes = math.ceil(settings.passes * steps_per_pass) if settings.passes else math.inf
         seconds = 60 * settings.minutes if settings.minutes else math.inf
         return cls(min(settings.steps or math.inf, by_passes), seconds)

@@ -68,3 +68,23 @@ The training text has {corpus.contents["train"].documents:,} documents and \
 This model was made for learning how pretraining works. It reflects its training text, with that
 text's errors and biases, and can repeat parts of it.
 """
+
+
+def fine_tuned_card(name: str, start: str, rows: int, metrics: dict[str, Any]) -> str:
+    scores = "".join(f"| {what} | {score:.1%} |\n" for what, score in metrics["scores"].items())
+    return f"""---
+library_name: transformers
+tags:
+- pretraining-notebooks
+---
+
+# {name}
+
+Fine-tuned from {as_plain_markdown(start)} on {rows:,} rows, for {metrics["steps"]:,} steps, \
+with seed {metrics["settings"]["seed"]}.
+
+| On held-out data | |
+| --- | --- |
+{scores}
+This model was made for learning how fine-tuning works, and reflects the data that it was given.
+"""

@@ -38,7 +38,8 @@ def fit_to_corpus(settings: Settings, size: int) -> Settings:
     tier = next((values for limit, values in SMALL_CORPORA.items() if size < limit), None)
     if not settings.shrink_to_fit or not tier or tier["width"] >= settings.width:
         return settings
-    return replace(settings, **tier | {"passes": settings.passes and tier["passes"]})
+    shrunk = replace(settings, **tier)
+    return shrunk if settings.passes else replace(shrunk, passes=None)  # exact steps stay exact
 
 
 def _tokenizer(corpus: Corpus, settings: Settings, output: Output) -> PreTrainedTokenizerFast:

@@ -10,7 +10,7 @@ import numpy as np
 
 from nbhelpers.batches import Batch
 from nbhelpers.errors import NbhelpersError
-from nbhelpers.settings import Settings
+from nbhelpers.settings import TrainingSettings
 
 Value = TypeVar("Value")
 
@@ -26,7 +26,7 @@ class Task:
     scored_first: Batch | None = None  # to say what the model was worth before this training
 
 
-def rows_per_part(settings: Settings, devices: int) -> int:
+def rows_per_part(settings: TrainingSettings, devices: int) -> int:
     rows, uneven = divmod(settings.batch_size, devices * settings.accumulation)
     if uneven:
         raise NbhelpersError(

@@ -1,5 +1,6 @@
 """The PyTorch training loop."""
 
+import re
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from pathlib import Path
@@ -15,7 +16,7 @@ from nbhelpers.batches import IGNORED, Batch, in_parts, take_rows, target_count
 from nbhelpers.evaluation import mean_loss
 from nbhelpers.machine import keep_freed_memory
 from nbhelpers.quiet import quiet_transformers
-from nbhelpers.settings import Settings
+from nbhelpers.settings import TrainingSettings
 from nbhelpers.training import torch_hardware as hardware
 from nbhelpers.training.muon import Muon
 from nbhelpers.training.recipe import ADAM_BETAS, VECTOR_RATE
@@ -38,7 +39,7 @@ class SummedLoss(torch.nn.Module):
 
 
 class TorchEngine:
-    def __init__(self, model: Any, target_logits: Logits, settings: Settings) -> None:
+    def __init__(self, model: Any, target_logits: Logits, settings: TrainingSettings) -> None:
         self.settings = settings
         self.processes, self.device = hardware.join_processes(settings.device)
         self.is_main = self.processes.is_main_process
@@ -144,16 +145,23 @@ class TorchEngine:
         return sum(parameter.numel() for parameter in self.model.parameters())
 
 
-def build_optimizers(model: Any, settings: Settings, bf16: bool) -> list[torch.optim.Optimizer]:
-    """Muon for the weight matrices; AdamW for embeddings, and more gently for biases and norms."""
+def build_optimizers(
+    model: Any, settings: TrainingSettings, bf16: bool
+) -> list[torch.optim.Optimizer]:
+    """Muon for matrices; AdamW for embeddings and heads, and more gently for biases and norms."""
     kinds: dict[str, list[torch.Tensor]] = {"matrices": [], "embeddings": [], "vectors": []}
     for name, parameter in model.named_parameters():
         if parameter.ndim == 1 or name.endswith("bias"):
             kinds["vectors"].append(parameter)
         else:
-            kinds["embeddings" if "emb" in name else "matrices"].append(parameter)
+            kinds[
+                "embeddings" if re.search("emb|classifier|qa_outputs", name) else "matrices"
+            ].append(parameter)
     rate, dtype = settings.learning_rate, torch.bfloat16 if bf16 else torch.float32
-    groups = [{"params": kinds["embeddings"]}, {"params": kinds["vectors"], "share": VECTOR_RATE}]
+    groups: list[dict[str, Any]] = [
+        {"params": kinds["embeddings"]},
+        {"params": kinds["vectors"], "share": VECTOR_RATE},
+    ]
     return [
         Muon(kinds["matrices"], rate, settings.weight_decay, dtype),
         torch.optim.AdamW(groups, rate, ADAM_BETAS, weight_decay=0.0, fused=True),

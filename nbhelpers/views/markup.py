@@ -41,6 +41,11 @@ def chip(text: str, colour: str = GREY, label: str = "") -> Markup:
     return Markup(f'<code style="{style}">{html.escape(text)}</code>{suffix}', plain)
 
 
+def marked(text: str) -> Markup:
+    style = f"background:{ORANGE};color:inherit;padding:1px 2px;border-radius:3px"
+    return Markup(f'<b style="{style}">{html.escape(text)}</b>', f"[{text}]")
+
+
 def joined(parts: Iterable[object], separator: str = " ") -> Markup:
     pieces = [as_markup(part) for part in parts]
     inner = html.escape(separator).join(piece.html for piece in pieces)

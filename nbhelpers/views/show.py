@@ -15,8 +15,21 @@ from transformers import PreTrainedTokenizerFast
 
 from nbhelpers.batches import IGNORED, Batch
 from nbhelpers.objectives.masking import labels_in_place
+from nbhelpers.quiet import quiet_transformers
 from nbhelpers.tokenizer import readable_tokens
-from nbhelpers.views.markup import BLUE, GREEN, GREY, ORANGE, RED, Markup, chip, joined, table
+from nbhelpers.views.markup import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    RED,
+    Markup,
+    as_markup,
+    chip,
+    joined,
+    marked,
+    table,
+)
 
 
 def documents(dataset: Dataset, count: int = 5) -> Markup:
@@ -113,6 +126,61 @@ def long_fillings(model: Any, tokenizer: PreTrainedTokenizerFast, prompts: Itera
         return [prompt, chip(fill_gap_at_once(model, tokenizer, prompt), RED), joined(in_turn)]
 
     return table(["Prompt", "All at once", "In turn: the best three"], map(row, prompts))
+
+
+def tagged(words: Sequence[str], true: Sequence[str], predicted: Sequence[str] = ()) -> Markup:
+    """Words with their tags. A wrong prediction is red, with the right tag in brackets."""
+    colours = {"NOUN": BLUE, "PROPN": BLUE, "VERB": GREEN, "AUX": GREEN, "ADJ": ORANGE}
+    return joined(
+        chip(word, colours.get(tag, GREY), tag)
+        if tag == guess
+        else chip(word, RED, f"{guess} ({tag})")
+        for word, tag, guess in zip(words, true, predicted or true, strict=True)
+    )
+
+
+def labelled(
+    tokenizer: PreTrainedTokenizerFast, row: Iterable[int], labels: Iterable[str]
+) -> Markup:
+    """Tokens, with a label beside those that have one."""
+    parts = zip(readable_tokens(tokenizer, row), labels, strict=True)
+    return joined(chip(text, ORANGE if label else GREY, label) for text, label in parts)
+
+
+def windows(tokenizer: PreTrainedTokenizerFast, of_a_question: Iterable[Any]) -> Markup:
+    """A question's windows, with the two labelled positions of each."""
+
+    def row(window: Any) -> Markup:
+        ids, ends = (
+            window.inputs()["input_ids"],
+            dict(zip(("start", "end"), window.label, strict=True)),
+        )
+        labels = (", ".join(end for end in ends if ends[end] == n) for n in range(len(ids)))
+        return labelled(tokenizer, ids, labels)
+
+    return table(["Window", "Tokens"], enumerate(map(row, of_a_question)))
+
+
+def passage(text: str, span: tuple[int, int], around: int = 300) -> Markup:
+    """A span, highlighted in the text around it."""
+    start, end = span
+    before = "…" * (start > around) + text[max(0, start - around) : start]
+    after = text[end : end + around] + "…" * (end + around < len(text))
+    return joined([before, marked(text[start:end]), after], separator="")
+
+
+def outcomes(calls: Mapping[str, Callable[[Any], Any]], **subjects: Any) -> Markup:
+    """What each call gives for each subject: its result, or its error."""
+
+    def outcome(call: Callable[[Any], Any], subject: Any) -> Markup:
+        try:
+            with quiet_transformers():
+                return as_markup(textwrap.shorten(repr(call(subject)), 110))
+        except Exception as error:
+            return joined([chip(type(error).__name__, RED), textwrap.shorten(str(error), 90)])
+
+    rows = ([name, *(outcome(call, s) for s in subjects.values())] for name, call in calls.items())
+    return table(["", *subjects], rows)
 
 
 def source(*helpers: Any) -> Markup:

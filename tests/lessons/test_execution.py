@@ -5,6 +5,8 @@ import re
 import shutil
 import subprocess
 import sys
+import sysconfig
+import venv
 from pathlib import Path
 
 import nbformat
@@ -47,7 +49,9 @@ def test_it_runs_on_real_text_and_its_solutions_are_right(lesson, esperanto, tmp
 @every_lesson
 def test_offline_it_says_so_and_prints_the_same_checked_outputs(lesson, offline, capsys):
     [copy] = run_notebooks([lesson], {"PRESET": "quick"})
-    assert "no connection" in capsys.readouterr().err
+    assert re.search(
+        "no connection|synthetic passages", str(capsys.readouterr()) + copy.read_text("utf-8")
+    )
     committed, executed = (
         [
             printed(cell)
@@ -78,3 +82,21 @@ def test_nbval_fails_when_a_helper_is_broken(tmp_path):
     assert result.returncode == 1
     assert "Cell outputs differ" in result.stdout
     assert "labels:" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "left_out"), [("02", "torch|accelerate|functorch"), ("03", "tensorflow|keras")]
+)
+def test_a_lesson_runs_where_the_other_framework_is_not_installed(name, left_out, tmp_path):
+    """A new environment, which links to all of this one's packages but those."""
+    venv.create(tmp_path / "env", symlinks=True)
+    packages = Path(sysconfig.get_path("purelib"))
+    for entry in packages.iterdir():
+        if not re.match(left_out, entry.name):
+            (tmp_path / "env" / packages.relative_to(sys.prefix) / entry.name).symlink_to(entry)
+    python = tmp_path / "env" / Path(sys.executable).relative_to(sys.prefix)
+    assert subprocess.call([python, "-c", f"import {left_out.split('|')[0]}"]) == 1
+    arguments = ["run", name, "--preset", "quick", "-p", "CORPUS", "practice", "-p", "STEPS", "60"]
+    result = subprocess.run([python, "-m", "nbhelpers", *arguments], capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (0, "")
+    assert "Beats the frequency baseline: True" in result.stdout

@@ -1,0 +1,27 @@
+"""Checks for lesson 04."""
+
+from typing import Any
+
+from nbhelpers.exercises.feedback import CORRECT, check, judge_number
+from nbhelpers.storage import read_json
+from nbhelpers.training import Run
+
+
+@check
+def precision(answer: Any) -> str:
+    return judge_number(
+        answer,
+        1 / 2,
+        "Its recall is 1, since the one real verb was found.",
+        {"that is the recall.": 1.0, "that is the accuracy over all three words.": 2 / 3},
+    )
+
+
+@check
+def first_token(answer: Any, run: Run) -> str:
+    if not isinstance(answer, Run):
+        return "Not yet: the answer is what train_tagger() returns."
+    if read_json(answer.folder / "run.json")["request"].get("label_on") != "first":
+        return "Not yet: that run has its labels on the last tokens. Pass label_on='first'."
+    last, first = (each.metrics["scores"]["accuracy"] for each in (run, answer))
+    return f"{CORRECT} Accuracy is {first:.1%} on first tokens, and {last:.1%} on last ones."

@@ -1,0 +1,138 @@
+"""Answering questions, and fine-tuning a model to do so."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from transformers import AutoModelForQuestionAnswering
+
+from nbhelpers.batches import Batch
+from nbhelpers.errors import NbhelpersError
+from nbhelpers.model_files import ModelName, longest_input, model_fingerprint, model_folder
+from nbhelpers.padding import pad_rows
+from nbhelpers.pretrained import auto_tokenizer, load_for_fine_tuning, load_pretrained
+from nbhelpers.qa.features import Window, build_windows
+from nbhelpers.qa.squad import Question, squad_scores
+from nbhelpers.storage import digest
+from nbhelpers.training.fine_tuning import FineTunedRun, Job, fine_tune, outputs, predictions
+from nbhelpers.views import show
+
+LONGEST_ANSWER = 30  # tokens
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The best span. It counts as the answer if it beats "no answer" by more than `threshold`."""
+
+    context: str
+    span: tuple[int, int]
+    margin: float
+    threshold: float
+
+    @property
+    def text(self) -> str:
+        return self.context[slice(*self.span)].strip() if self.margin > self.threshold else ""
+
+    def __repr__(self) -> str:
+        return self.text or "No answer in this text."
+
+    def _repr_html_(self) -> str:
+        view = show.passage(self.context, self.span) if self.text else show.joined([self])
+        return view._repr_html_()
+
+
+def best_span(starts: np.ndarray, ends: np.ndarray) -> tuple[float, int, int]:
+    """The highest start logit plus end logit, of spans that run forwards and are not too long."""
+    lengths = np.arange(len(ends)) - np.arange(len(starts))[:, None]
+    scores = np.where((lengths >= 0) & (lengths < LONGEST_ANSWER), starts[:, None] + ends, -np.inf)
+    start, end = divmod(int(scores.argmax()), len(ends))
+    return float(scores[start, end]), start, end
+
+
+def _logits(model: Any, batch: Mapping[str, torch.Tensor]) -> torch.Tensor:
+    """(rows, 2, tokens). Padding is ruled out, or the loss would depend on a row's neighbours."""
+    result = outputs(model, batch)
+    logits = torch.stack([result.start_logits, result.end_logits], 1).float()
+    return logits.masked_fill(batch["attention_mask"][:, None] == 0, -1e9)
+
+
+class Reader:
+    def __init__(self, model: Any, tokenizer: Any, max_length: int = 384) -> None:
+        self.model, self.tokenizer = model, tokenizer
+        self.max_length = min(max_length, longest_input(model.config.to_dict())) // 8 * 8
+
+    @classmethod
+    def load(cls, name: ModelName, max_length: int = 384) -> "Reader":
+        model = load_pretrained(AutoModelForQuestionAnswering, name)
+        return cls(model, auto_tokenizer(name), max_length)
+
+    def answer(self, question: str, context: str, threshold: float = -np.inf) -> Answer:
+        """Answer from a text of any length. By default it always points somewhere."""
+        if not question.strip():
+            raise NbhelpersError("The question is empty.")
+        return self.answers([Question("", question, context)], threshold)[0]
+
+    def answers(self, questions: Sequence[Question], threshold: float = -np.inf) -> list[Answer]:
+        windows = build_windows(self.tokenizer, questions, self.max_length)
+        best = [(-np.inf, (0, 0))] * len(questions)
+        # Most windows of a long text rightly say "not here", so the least sure of that counts.
+        no_answer = np.full(len(questions), np.inf)
+        rows = [window.inputs() for window in windows]
+        for number, logits in predictions(self.model, self.tokenizer, rows, _logits):
+            window = windows[number]
+            asked, first = window.question, window.first
+            no_answer[asked] = min(no_answer[asked], logits[:, window.cls].sum())
+            if len(window.context_ids):
+                score, start, end = best_span(*logits[:, first : first + len(window.context_ids)])
+                found = (score, window.characters(first + start, first + end))
+                best[asked] = max(best[asked], found)
+        return [
+            Answer(question.context, span, float(score - nothing), threshold)
+            for question, (score, span), nothing in zip(questions, best, no_answer, strict=True)
+        ]
+
+    def scores(self, questions: Sequence[Question], threshold: float = -np.inf) -> dict[str, float]:
+        return squad_scores(questions, [a.text for a in self.answers(questions, threshold)])
+
+
+def train_reader(
+    start: ModelName,
+    train: Sequence[Question],
+    test: Sequence[Question],
+    *,
+    max_length: int = 384,
+    output: str | os.PathLike[str] | None = None,
+    **changes: Any,
+) -> FineTunedRun:
+    """Fine-tune `start`. It is scored with a threshold of 0 if some test question has no answer."""
+    if not train or not test:
+        raise NbhelpersError("A reader needs some questions to train on, and some to test on.")
+    usual = {"batch_size": 8, "passes": 2, "dropout": 0.0}
+    model, settings = load_for_fine_tuning(AutoModelForQuestionAnswering, start, usual, changes)
+    tokenizer = auto_tokenizer(start)
+    max_length = Reader(model, tokenizer, max_length).max_length
+    rows, held_out = (build_windows(tokenizer, part, max_length) for part in (train, test))
+    threshold = -np.inf if all(question.answers for question in test) else 0.0
+
+    def collate(windows: Sequence[Window]) -> Batch:
+        multiple = 32 if max_length % 32 == 0 else 8
+        batch = pad_rows(
+            [w.inputs() for w in windows], tokenizer, side="right", multiple_of=multiple
+        )
+        return batch | {"targets": np.array([window.label for window in windows])}
+
+    def scores(tuned: Any) -> dict[str, float]:
+        return Reader(tuned, tokenizer, max_length).scores(test, threshold)
+
+    job = Job("Extractive question answerer", "06_question_answering", collate, _logits, scores)
+    request = {
+        "start_from": model_fingerprint(model_folder(start)),
+        "data": digest(
+            [[digest(astuple(question)) for question in part] for part in (train, test)]
+        ),
+        "max_length": max_length,
+    }
+    return fine_tune(job, model, tokenizer, rows, held_out, settings, request, output)

@@ -1,0 +1,28 @@
+"""Trying out a finished run, in whichever way its objective allows."""
+
+from nbhelpers.corpus import Corpus, questions
+from nbhelpers.quiet import quiet_transformers
+from nbhelpers.tokenizer import load_tokenizer
+from nbhelpers.training import Run
+from nbhelpers.views import show
+from nbhelpers.views.markup import Markup
+
+
+def try_out(run: Run, corpus: Corpus) -> Markup:
+    """Each branch imports its own framework, so that only one is ever loaded."""
+    folder, objective = run.model_folder, run.metrics["settings"]["objective"]
+    tokenizer = load_tokenizer(folder)
+    if objective == "clm":
+        from nbhelpers.gpt2 import generate, load_gpt2
+
+        model, prompts = load_gpt2(folder), questions.opening_prompts(corpus)
+        rows = ((p, generate(model, tokenizer, p, temperature=0.7, seed=0)) for p in prompts)
+        return show.table(["Prompt", "Continued"], rows)
+
+    from transformers import XLNetLMHeadModel, pipeline
+
+    with quiet_transformers():
+        if objective == "mlm":
+            return show.fillings(pipeline("fill-mask", str(folder)), questions.gap_prompts(corpus))
+        xlnet = XLNetLMHeadModel.from_pretrained(folder)
+    return show.long_fillings(xlnet, tokenizer, questions.long_gap_prompts(corpus))
