@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PIP_INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
 # A folder of the lessons' data beside the clone, as an instructor might hand out, saves downloads.
 ifneq ($(wildcard ../shared/data),)
@@ -8,14 +9,19 @@ endif
 
 .PHONY: run install lab test lint test-slow lessons
 
-run: install  ## Run lesson 01, and say where the result is
+run: .venv/has-torch  ## Run lesson 01, and say where the result is
 	$(BIN)/nbhelpers run 01
 
-install: .venv/installed
+install: .venv/has-all
 
-.venv/installed: pyproject.toml constraints.txt
+# Lesson 01 should not have to wait for TensorFlow's download.
+.venv/has-torch: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[torch,tensorflow,dev]"
+	$(PIP_INSTALL) ".[torch]"
+	touch $@
+
+.venv/has-all: .venv/has-torch
+	$(PIP_INSTALL) ".[torch,tensorflow,dev]"
 	touch $@
 
 lab: install

@@ -16,4 +16,4 @@ dependencies:
   - transformers>=5.15
   - pip
   - pip:
-      - --editable .
+      - --editable .[tensorflow]

@@ -7,3 +7,7 @@ class NbhelpersError(Exception):
 
 class OfflineError(NbhelpersError):
     """A download could not reach its server at all."""
+
+
+class DivergedError(NbhelpersError):
+    """The loss blew up in training."""

@@ -9,7 +9,7 @@ from nbhelpers.batches import IGNORED, Batch, in_parts, target_count
 
 def mean_loss(summed_loss: Callable[[Batch], float], batch: Batch, rows_at_once: int) -> float:
     """The sum over all targets, divided once. A mean of batch means would vary with batch size."""
-    return sum(map(summed_loss, in_parts(batch, rows_at_once))) / target_count(batch)
+    return sum(map(summed_loss, in_parts(batch, rows_at_once))) / max(1, target_count(batch))
 
 
 def log_frequencies(token_counts: np.ndarray) -> np.ndarray:

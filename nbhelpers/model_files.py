@@ -26,8 +26,12 @@ def model_folder(name: ModelName, weights: bool = True) -> Path:
         raise NbhelpersError(f"The run in {name} has not finished, so it has no model yet.")
     if path.exists():
         raise NbhelpersError(f"{name} is not a model folder: it has no config.json.")
-    if not isinstance(name, str) or not _HUB_NAME.fullmatch(name):
-        raise NbhelpersError(f"There is no folder {name}, and that is not a Hub name either.")
+    if (
+        not isinstance(name, str)
+        or not _HUB_NAME.fullmatch(name)
+        or ("/" in name and path.parent.exists())
+    ):
+        raise NbhelpersError(f"There is no folder {name}.")
     if handed_out := os.environ.get("NBHELPERS_DATA"):
         copy = Path(handed_out).expanduser() / "models" / name
         if (copy / "config.json").is_file():
@@ -43,7 +47,7 @@ def public_name(name: ModelName | None) -> str | None:
     """A Hub name as it is, and of a path only the last part: this goes into model cards."""
     if name is None or not (path := Path(name).expanduser().absolute()).exists():
         return None if name is None else str(name)
-    return path.parent.name if path.name == "model" else path.name
+    return path.parent.name if path.with_name("run.json").is_file() else path.name
 
 
 def read_config(folder: Path) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Ragged rows into one rectangular batch, for NumPy, PyTorch or TensorFlow."""
 
+import re
 from collections.abc import Mapping, Sequence
 from importlib import import_module
 from typing import Any
@@ -51,11 +52,13 @@ def pad_rows(
         "special_tokens_mask": 1,
         "word_ids": -1,
         "sequence_ids": -1,
-        **dict.fromkeys(("labels", "label", "targets", "target"), IGNORED),
+        **{name: IGNORED for name in table if re.search("label|target|tag", name)},
     }
     batch = {"attention_mask": real.astype(np.int64)}
     for name, values in table.items():
         batch[name] = _column(name, values, real, fill.get(name, 0))
+    for name in batch.keys() & {"start_positions", "end_positions"} if side == "left" else ():
+        batch[name] += (width - lengths) * (batch[name] >= 0)
     module, function = _CONVERTERS[framework]
     convert = getattr(import_module(module), function)
     return {name: convert(batch[name]) for name in dict.fromkeys([*table, *batch])}

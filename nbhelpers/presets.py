@@ -30,7 +30,8 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     },
     "clm": {
         "quick": {**_QUICK, "learning_rate": 8e-3},
-        "workshop": {**_WORKSHOP, "learning_rate": 5e-3},
+        # Every token is a target, so half the batch is enough, and keeps TensorFlow under 1.6 GB.
+        "workshop": {**_WORKSHOP, "batch_size": 16, "learning_rate": 4e-3},
         # The smallest GPT-2: 124 million parameters.
         "full": {
             **_FULL,
@@ -66,7 +67,7 @@ DEFAULT_CORPORA = {
     "plm": ("esperanto", "HuggingFaceFW/fineweb-2:epo_Latn"),
 }
 
-_FEW = {"layers": 2, "heads": 4, "accumulation": 1, "block_size": 64, "learning_rate": 5e-3}
+_FEW = {"layers": 2, "heads": 4, "block_size": 64, "learning_rate": 5e-3}
 _FEW_TIMES = {**_FEW, "dropout": 0.1, "passes": 30}
 
 # What `prepare` shrinks to, when the training text has fewer bytes than the key.

@@ -50,10 +50,10 @@ def load_for_fine_tuning(
     pretrained: bool = True,
     **config: Any,
 ) -> tuple[Any, TrainingSettings]:
-    """A model with a new head, and settings whose learning rate suits its width."""
+    """A model with a new head, and its settings. The usual learning rate is for a width of 192."""
     saved = read_config(model_folder(name))
     width = next((saved[key] for key in _WIDTHS if key in saved), 768)
-    rate = min(2e-3, 1e-3 * (192 / width) ** 2)
+    rate = usual["learning_rate"] * min(2, (192 / width) ** 2)
     settings = TrainingSettings.changed(usual | {"learning_rate": rate}, changes)
     config |= {key: settings.dropout for key in _DROPOUTS if key in saved}
     torch.manual_seed(settings.seed)

@@ -123,7 +123,7 @@ def choose_settings(objective: str, preset: str | None = None, **changes: Any) -
     _require_choice("preset", preset, PRESET_NAMES)
     usual = {"objective": objective, "preset": preset, **PRESETS[objective][preset]}
     given = {name: value for name, value in changes.items() if value is not None}
-    if given.keys() & {*SIZES, "block_size", "batch_size", "accumulation", "dropout", "passes"}:
+    if given.keys() & {*SIZES, "block_size", "batch_size"}:
         usual["shrink_to_fit"] = False  # whoever chooses a size gets that size
     if "start_from" in given:
         from nbhelpers.continuing import continued_settings

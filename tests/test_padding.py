@@ -101,3 +101,10 @@ def test_a_rows_own_mask_is_kept():
 def test_bad_rows_are_named(rows, message):
     with pytest.raises(NbhelpersError, match=message):
         pad_rows(rows, TOKENIZER)
+
+
+def test_padding_on_the_left_moves_positions_and_never_invents_a_tag():
+    rows = {"input_ids": [[5], [5, 6, 7]], "ner_tags": [[0], [0, 1, 0]], "start_positions": [0, 1]}
+    batch = pad_rows(rows, TOKENIZER, side="left")
+    assert batch["start_positions"].tolist() == [2, 1]
+    assert batch["ner_tags"][0].tolist() == [-100, -100, 0]

@@ -28,6 +28,7 @@ def f1(answer: Any) -> str:
         {
             "that is the precision alone.": 1 / 2,
             "that is the recall alone.": 1.0,
-            "that is the plain mean, or it counts the article. F1 is 2pr / (p + r).": 3 / 4,
+            "that is the plain mean. F1 is 2pr / (p + r).": 3 / 4,
+            "SQuAD drops 'the' first.": 4 / 7,
         },
     )

@@ -10,7 +10,7 @@ def passes(answer: Any) -> str:
     return judge_number(
         answer,
         2000 * 32 * 128 / 500_000,
-        "A model of any size starts to memorise at that many.",
+        "By then, more text usually helps more than more time.",
         {
             "a step reads 32 blocks, and each has 128 tokens.": 2000 * 32 / 500_000,
             "turn the fraction over.": 500_000 / (2000 * 32 * 128),

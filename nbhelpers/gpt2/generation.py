@@ -42,7 +42,10 @@ def generate_ids(
     empty = [(nothing, nothing)] * config.n_layer
     caches, unread = empty, ids[-config.n_positions :]
     for _ in range(max_new_tokens):
-        logits, caches = step(tf.constant([unread]), caches)
+        # The CPU's matrix library keeps a kernel for each shape that it meets, so few are used.
+        padded = min(1 << (len(unread) - 1).bit_length(), config.n_positions)
+        row = np.array([unread + [0] * (padded - len(unread))], np.int32)
+        logits, caches = step(row, np.int32(len(unread)), caches)
         ids.append(strategy.choose(logits.numpy(), rng))
         if stop_at_end and ids[-1] == config.eos_token_id:
             break
@@ -60,10 +63,13 @@ def _compiled_step(model: GPT2) -> Any:
         shape = (1, config.n_head, None, config.n_embd // config.n_head)
         cached = tf.TensorSpec(shape, model.compute_dtype)
 
-        def step(ids: Any, caches: Any) -> Any:
+        def step(ids: Any, count: Any, caches: Any) -> Any:
+            real = tf.shape(caches[0][0])[2] + count  # the rest is padding, which came after
             states, caches = model.read(ids, caches)
-            return tf.cast(model.head(states[-1:])[0], tf.float32), caches
+            logits = tf.cast(model.head(states[count - 1 : count])[0], tf.float32)
+            return logits, [(key[:, :, :real], value[:, :, :real]) for key, value in caches]
 
-        signature = [tf.TensorSpec((1, None), tf.int32), [(cached, cached)] * config.n_layer]
+        ids_and_count = [tf.TensorSpec((1, None), tf.int32), tf.TensorSpec((), tf.int32)]
+        signature = [*ids_and_count, [(cached, cached)] * config.n_layer]
         model.generation_step = tf.function(step, signature, autograph=False)
     return model.generation_step

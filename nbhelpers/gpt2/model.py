@@ -84,6 +84,8 @@ class GPT2(keras.Model):
         self(ops.zeros((1, 1), "int32"))  # Keras makes the weights at the first call
 
     def call(self, ids: Tensor) -> Tensor:
+        if (ids.shape[1] or 0) > self.config.n_positions:  # a GPU's lookup would not complain
+            raise ValueError(f"This model reads at most {self.config.n_positions} tokens at once.")
         logits = self.head(self.read(ids)[0])
         return ops.reshape(logits, (*ops.shape(ids), self.config.vocab_size))
 

@@ -1,7 +1,7 @@
 """What lesson 06 works with at each preset: questions, a model to fine-tune, and a good reader."""
 
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import datasets
@@ -24,7 +24,7 @@ class Materials:
     test: list[Question]
     start: ModelName
     options: dict[str, Any]  # for train_reader
-    trained_reader: str | None = None
+    other_readers: dict[str, str] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         counts = f"{len(self.train):,} questions to train on, and {len(self.test):,} to test on."
@@ -63,7 +63,7 @@ def _workshop() -> Materials:
         random.Random(0).sample(test, TEST_QUESTIONS),
         SMALL_ENCODER,
         {"minutes": 2, "max_length": 192},
-        TRAINED_READER,
+        {"DistilBERT": TRAINED_READER},
     )
 
 
@@ -72,7 +72,7 @@ def from_hub(name: str) -> Materials:
     train, test = (from_hub_rows(splits[split]) for split in ("train", "validation"))
     start = "distilbert/distilbert-base-uncased"
     options = {"batch_size": 32, "dropout": 0.1}
-    return Materials(f"All of SQuAD 2.0, and {start}.", train, test, start, options, TRAINED_READER)
+    return Materials(f"All of SQuAD 2.0, and {start}.", train, test, start, options)
 
 
 def _synthetic(description: str) -> Materials:

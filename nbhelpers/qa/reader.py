@@ -18,6 +18,7 @@ from nbhelpers.qa.features import Window, build_windows
 from nbhelpers.qa.squad import Question, squad_scores
 from nbhelpers.storage import digest
 from nbhelpers.training.fine_tuning import FineTunedRun, Job, fine_tune, outputs, predictions
+from nbhelpers.training.torch_hardware import best_device
 from nbhelpers.views import show
 
 LONGEST_ANSWER = 30  # tokens
@@ -60,13 +61,14 @@ def _logits(model: Any, batch: Mapping[str, torch.Tensor]) -> torch.Tensor:
 
 
 class Reader:
-    def __init__(self, model: Any, tokenizer: Any, max_length: int = 384) -> None:
-        self.model, self.tokenizer = model, tokenizer
-        self.max_length = min(max_length, longest_input(model.config.to_dict())) // 8 * 8
+    def __init__(self, model: Any, tokenizer: Any, max_length: int | None = None) -> None:
+        self.model, self.tokenizer, config = model, tokenizer, model.config.to_dict()
+        wanted = max_length or config.get("window_length", 384)
+        self.max_length = min(wanted, longest_input(config)) // 8 * 8
 
     @classmethod
-    def load(cls, name: ModelName, max_length: int = 384) -> "Reader":
-        model = load_pretrained(AutoModelForQuestionAnswering, name)
+    def load(cls, name: ModelName, max_length: int | None = None) -> "Reader":
+        model = load_pretrained(AutoModelForQuestionAnswering, name).to(best_device())
         return cls(model, auto_tokenizer(name), max_length)
 
     def answer(self, question: str, context: str, threshold: float = -np.inf) -> Answer:
@@ -110,10 +112,10 @@ def train_reader(
     """Fine-tune `start`. It is scored with a threshold of 0 if some test question has no answer."""
     if not train or not test:
         raise NbhelpersError("A reader needs some questions to train on, and some to test on.")
-    usual = {"batch_size": 8, "passes": 2, "dropout": 0.0}
+    usual = {"batch_size": 8, "passes": 2, "learning_rate": 1e-3}
     model, settings = load_for_fine_tuning(AutoModelForQuestionAnswering, start, usual, changes)
     tokenizer = auto_tokenizer(start)
-    max_length = Reader(model, tokenizer, max_length).max_length
+    max_length = model.config.window_length = Reader(model, tokenizer, max_length).max_length
     rows, held_out = (build_windows(tokenizer, part, max_length) for part in (train, test))
     threshold = -np.inf if all(question.answers for question in test) else 0.0
 

@@ -17,6 +17,7 @@ from nbhelpers.errors import NbhelpersError
 Lines = list[tuple[int, str]]  # with their numbers
 
 _CLOSING = re.compile(r"[.,;:!?)\]]+")
+_METADATA = re.compile(r"# +(newdoc|newpar|\w+ *=)")
 _COMMENT = re.compile(r"#(?!\t)")
 
 
@@ -38,9 +39,13 @@ class Sentence:
         """As in running text, but with a space wherever two words could merge into one token."""
         spaced = list(self.words[:1])
         for number, (before, word) in enumerate(pairwise(self.words), 1):
-            touches = number in self.joined and before[-1].isalnum() != word[0].isalnum()
+            touches = number in self.joined and _is_wordy(before[-1]) != _is_wordy(word[0])
             spaced.append(word if touches else f" {word}")
         return spaced
+
+
+def _is_wordy(character: str) -> bool:
+    return unicodedata.category(character)[0] in "LMN"
 
 
 def read_tagged(path: str | os.PathLike[str], encoding: str = "utf-8") -> list[Sentence]:
@@ -96,7 +101,7 @@ def _from_columns(block: Lines) -> Sentence:
 def _pairs(block: Lines) -> Iterator[list[str]]:
     for number, line in block:
         cells = [cell.strip() for cell in (line.split("\t") if "\t" in line else line.split())]
-        if len(cells) == 2:
+        if len(cells) == 2 and not _METADATA.match(line):
             yield cells
         elif not _COMMENT.match(line):
             raise ValueError(

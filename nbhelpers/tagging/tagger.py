@@ -19,8 +19,13 @@ from nbhelpers.tagging.reading import Sentence
 from nbhelpers.tagging.scoring import score_tags
 from nbhelpers.tokenizer.encoding import Encoder
 from nbhelpers.training.fine_tuning import FineTunedRun, Job, fine_tune, outputs, predictions
+from nbhelpers.training.torch_hardware import best_device
 
 LONGEST_ROW = 512
+SPECIAL, REST_OF_WORD = -1, -2  # in word_ids
+# What a word's other tokens learn to say. transformers' pipeline leaves this label out, so it gives
+# one tag a word. Left untrained, those tokens would get nonsense tags there.
+NO_TAG = "O"
 
 
 def word_rows(
@@ -42,7 +47,8 @@ def word_rows(
             row, lengths = frame.inputs([np.concatenate(group)]), np.array(list(map(len, group)))
             places = np.flatnonzero(frame.sources([lengths.sum()]) == 0)
             marked = places[lengths.cumsum() - (lengths if label_on == "first" else 1)]
-            row["word_ids"] = np.full(len(row["input_ids"]), -1)
+            row["word_ids"] = np.full(len(row["input_ids"]), SPECIAL)
+            row["word_ids"][places] = REST_OF_WORD
             row["word_ids"][marked] = range(done, done := done + len(group))
             rows.append(row)
     return rows
@@ -69,7 +75,8 @@ def _groups_that_fit(words: list[list[int]], room: int) -> Iterator[list[list[in
 def with_targets(rows: list[Batch], sentences: Sequence[Sentence], tags: list[str]) -> list[Batch]:
     """A tag that is not in `tags` cannot be learned, so it has no loss, but it counts as wrong."""
     numbers = {tag: number for number, tag in enumerate(tags)}
-    labels = np.array([*(numbers.get(t, IGNORED) for s in sentences for t in s.tags), IGNORED])
+    of_words = [numbers.get(tag, IGNORED) for sentence in sentences for tag in sentence.tags]
+    labels = np.array([*of_words, numbers[NO_TAG], IGNORED])  # -2 and -1 index the last two
     return [row | {"targets": labels[row["word_ids"]]} for row in rows]
 
 
@@ -83,7 +90,8 @@ class Tagger:
 
     @classmethod
     def load(cls, name: ModelName) -> "Tagger":
-        return cls(load_pretrained(AutoModelForTokenClassification, name), auto_tokenizer(name))
+        model = load_pretrained(AutoModelForTokenClassification, name).to(best_device())
+        return cls(model, auto_tokenizer(name))
 
     def rows(self, sentences: Sequence[Sentence]) -> list[Batch]:
         config = self.model.config.to_dict()
@@ -95,6 +103,7 @@ class Tagger:
         rows, tags = self.rows(sentences), dict[int, str]()
         for number, logits in predictions(self.model, self.tokenizer, rows, _logits):
             words = rows[number]["word_ids"]
+            logits = logits[:, : getattr(self.model.config, "word_tag_count", None)]  # not NO_TAG
             for place in np.flatnonzero(words >= 0):
                 tags[words[place]] = self.model.config.id2label[int(logits[place].argmax())]
         in_order = (tags[word] for word in range(len(tags)))
@@ -114,8 +123,11 @@ def train_tagger(
     """Fine-tune `start`, or with `pretrained=False` a model of its shape with random weights."""
     if not train or not test:
         raise NbhelpersError("Tagging needs some sentences to train on, and some to test on.")
-    tags = sorted({tag for sentence in train for tag in sentence.tags})
-    usual = {"batch_size": 16, "steps": 150, "dropout": 0.1}
+    real_tags = sorted({tag for sentence in train for tag in sentence.tags})
+    if not any(tag in real_tags for sentence in test for tag in sentence.tags):
+        raise NbhelpersError("The test sentences have none of the training sentences' tags.")
+    tags = list(dict.fromkeys([*real_tags, NO_TAG]))
+    usual = {"batch_size": 16, "steps": 150, "dropout": 0.1, "learning_rate": 2e-3}
     model, settings = load_for_fine_tuning(
         AutoModelForTokenClassification,
         start,
@@ -125,7 +137,7 @@ def train_tagger(
         id2label=dict(enumerate(tags)),
         label2id={tag: number for number, tag in enumerate(tags)},
     )
-    model.config.label_on = label_on
+    model.config.label_on, model.config.word_tag_count = label_on, len(real_tags)
     tokenizer = auto_tokenizer(start)
     untuned = Tagger(model, tokenizer)
     rows, held_out = (with_targets(untuned.rows(part), part, tags) for part in (train, test))

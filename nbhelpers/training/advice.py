@@ -1,12 +1,13 @@
 """What size of model suits this corpus, this budget and this machine."""
 
+import json
 import time
 from dataclasses import dataclass
 from typing import Any, SupportsFloat
 
 from nbhelpers.blocks import PackedCorpus
 from nbhelpers.objectives import objective_named
-from nbhelpers.settings import Settings
+from nbhelpers.settings import Settings, choose_settings
 from nbhelpers.training import pretraining
 from nbhelpers.training.budget import Budget
 from nbhelpers.training.task import Engine, Task
@@ -14,6 +15,7 @@ from nbhelpers.training.task import Engine, Task
 SHAPES = ((2, 64), (2, 96), (2, 128), (2, 192), (4, 256), (6, 384), (8, 512), (12, 768))
 # A rule of thumb, below the 20 of large models since half of a small one is its embeddings.
 TOKENS_A_PARAMETER = 4
+USEFUL_PASSES = 20  # further ones are no reason for a larger model
 
 
 class Stopwatch:
@@ -56,11 +58,11 @@ class Advice:
         )
         if not self.changes:
             return f"{measured}\nThis size of model suits that."
-        flags = " ".join(f"--set {name} {value}" for name, value in self.changes.items())
+        listed = json.dumps(self.changes)
         return (
             f"{measured}\nA model of {self.changes['layers']} layers and width "
             f"{self.changes['width']} would suit it better, at about {self.passes_then:.1f} "
-            f"passes: {flags}"
+            f"passes. Its settings are:\n{listed}"
         )
 
 
@@ -85,8 +87,11 @@ def suggest(settings: Settings, vocab_size: int, steps_per_pass: float, seconds:
     def steps(shape: tuple[int, int]) -> float:
         return min(budget.steps, budget.seconds / seconds * parameters(*now) / parameters(*shape))
 
-    tokens_a_step = settings.batch_size * settings.block_size
-    fed = [s for s in SHAPES if steps(s) * tokens_a_step >= TOKENS_A_PARAMETER * parameters(*s)]
+    def tokens(shape: tuple[int, int]) -> float:
+        useful = min(steps(shape), USEFUL_PASSES * steps_per_pass)
+        return useful * settings.batch_size * settings.block_size
+
+    fed = [shape for shape in SHAPES if tokens(shape) >= TOKENS_A_PARAMETER * parameters(*shape)]
     layers, width = best = now if settings.start_from else max(fed, default=SHAPES[0])
     changes = {
         "layers": layers,
@@ -95,5 +100,10 @@ def suggest(settings: Settings, vocab_size: int, steps_per_pass: float, seconds:
         "feed_forward": round(widening * width),
         "learning_rate": round(min(8e-3, settings.learning_rate * settings.width / width), 5),
     }
+    # Choosing a size turns shrink_to_fit off, so whatever that had changed is spelled out too.
+    usual = choose_settings(settings.objective, settings.preset)
+    for name in ("vocab_size", "block_size", "batch_size", "dropout", "passes"):
+        if getattr(settings, name) not in (getattr(usual, name), None):
+            changes[name] = getattr(settings, name)
     passes_now, passes_then = (steps(shape) / steps_per_pass for shape in (now, best))
     return Advice(seconds, passes_now, changes if best != now else {}, passes_then)

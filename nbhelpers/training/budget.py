@@ -40,5 +40,5 @@ class Budget:
 
 def counted_seconds(measured: float, steps: int, seconds: float) -> float:
     """A step that took absurdly long was a closed laptop lid, and counts as a typical step."""
-    typical = seconds / steps if steps else measured
+    typical = seconds / steps if steps >= 3 else measured  # the first few are not typical
     return typical if measured > max(10.0, 20 * typical) else measured

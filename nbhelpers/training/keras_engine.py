@@ -39,6 +39,8 @@ class Learner(GPT2):
             parts = [tf.reshape(x, (self.parts, -1, x.shape[1])) for x in data]
             zeros = [tf.zeros(()), *(tf.zeros(weight.shape) for weight in self.trainable_weights)]
             loss, *gradients = tf.foldl(add_part, parts, zeros, parallel_iterations=1)
+        if self.compute_dtype == "float16":
+            gradients[0] += _nan_if_any_overflowed(gradients)
         self.optimizer.apply_gradients(zip(gradients, self.trainable_weights, strict=True))
         return {"loss": loss}
 
@@ -48,6 +50,12 @@ class Learner(GPT2):
             # Gradients are summed over the devices.
             scaled = self.optimizer.scale_loss(loss / self.distribute_strategy.num_replicas_in_sync)
         return [loss, *map(tf.convert_to_tensor, tape.gradient(scaled, self.trainable_weights))]
+
+
+def _nan_if_any_overflowed(gradients: list[Any]) -> Any:
+    """Keras skips a step whose gradients overflowed, but looks only at the first device's."""
+    finite = tf.reduce_all([tf.reduce_all(tf.math.is_finite(each)) for each in gradients])
+    return tf.distribute.get_replica_context().all_reduce("sum", tf.where(finite, 0.0, np.nan))
 
 
 class Paced(keras.callbacks.Callback):
@@ -116,7 +124,7 @@ class KerasEngine:
             return float(self._mean_loss(part["input_ids"], part["targets"])) * target_count(part)
 
         _copy_weights(self.learner, self._model)
-        return mean_loss(summed, batch, min(self.part_rows, 8))
+        return mean_loss(summed, batch, min(self.part_rows, 4))
 
     def share(self, value: Value) -> Value:
         return value

@@ -11,7 +11,7 @@ from nbhelpers.corpus import Corpus
 from nbhelpers.model_files import model_folder
 from nbhelpers.objectives import objective_named
 from nbhelpers.presets import SMALL_CORPORA
-from nbhelpers.settings import Settings
+from nbhelpers.settings import Settings, choose_settings
 from nbhelpers.storage import read_json, runs_root
 from nbhelpers.tokenizer import load_tokenizer, train_tokenizer
 from nbhelpers.training.folder import RunFolder
@@ -38,8 +38,9 @@ def fit_to_corpus(settings: Settings, size: int) -> Settings:
     tier = next((values for limit, values in SMALL_CORPORA.items() if size < limit), None)
     if not settings.shrink_to_fit or not tier or tier["width"] >= settings.width:
         return settings
-    shrunk = replace(settings, **tier)
-    return shrunk if settings.passes else replace(shrunk, passes=None)  # exact steps stay exact
+    usual = choose_settings(settings.objective, settings.preset)
+    untouched = [name for name in tier if getattr(settings, name) == getattr(usual, name)]
+    return replace(settings, **{n: tier[n] for n in untouched if getattr(settings, n) is not None})
 
 
 def _tokenizer(corpus: Corpus, settings: Settings, output: Output) -> PreTrainedTokenizerFast:

@@ -12,7 +12,8 @@ from typing import Any
 from transformers import PreTrainedTokenizerFast
 
 from nbhelpers import __version__
-from nbhelpers.storage import read_json, write_json
+from nbhelpers.errors import DivergedError, NbhelpersError
+from nbhelpers.storage import read_json, short_path, write_json
 from nbhelpers.tokenizer import save_tokenizer
 from nbhelpers.training.budget import Budget
 from nbhelpers.training.folder import RunFolder
@@ -46,6 +47,8 @@ def run_to_end(
 ) -> Metrics:
     """Train what is left, let `measure` add to the metrics, and write the model folder."""
     folder.check()
+    if engine.share(folder.request) != folder.request:
+        raise NbhelpersError("This process has other text or settings than the main process.")
     if engine.share(folder.finished):
         return _recall(folder, engine.is_main)
 
@@ -58,7 +61,11 @@ def run_to_end(
             step = supervisor.step
             opening = f"Resuming from step {step:,}" if checkpoint else "Starting a new run"
             print(f"{opening} in {folder}: {_describe(budget)}, on {engine.hardware}.", flush=True)
-        state = supervisor.train()
+        try:
+            state = supervisor.train()
+        except DivergedError as error:
+            advice = _rescue(engine, folder, tokenizer)
+            raise DivergedError(f"{error}{advice}") from None
 
         metrics: Metrics = {}
         if engine.is_main:
@@ -88,6 +95,16 @@ def run_to_end(
             folder.write_once(folder.model, write)
             write_json(folder.metrics, metrics)
     return engine.share(metrics)
+
+
+def _rescue(engine: Engine, folder: RunFolder, tokenizer: PreTrainedTokenizerFast) -> str:
+    """Turn the last good checkpoint into a model folder, since resuming would diverge again."""
+    if not (checkpoint := folder.newest_checkpoint()):
+        return ""
+    engine.load_state(checkpoint)
+    rescued = folder.path / f"last-good-{checkpoint.name}"
+    folder.write_once(rescued, lambda path: (engine.export(path), save_tokenizer(tokenizer, path)))
+    return f" To keep what it had learned, add --from {short_path(rescued)}"
 
 
 def _recall(folder: RunFolder, aloud: bool) -> Metrics:

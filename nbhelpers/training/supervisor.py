@@ -13,7 +13,7 @@ from typing import Any, SupportsFloat
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
-from nbhelpers.errors import NbhelpersError
+from nbhelpers.errors import DivergedError
 from nbhelpers.storage import read_json, write_json
 from nbhelpers.training.budget import Budget, counted_seconds, rate_factor
 from nbhelpers.training.folder import RunFolder
@@ -22,6 +22,7 @@ from nbhelpers.training.task import Engine, Task
 
 REPORTS = 20
 CHECKPOINT_SECONDS = 25.0
+SHORT_RUN_SECONDS = 600
 CLEARLY_BETTER = 0.995
 
 
@@ -63,7 +64,10 @@ class Supervisor:
 
     def train(self) -> State:
         if not self.engine.is_main:
-            self.engine.fit(self.task, self)
+            with self._stopping_between_steps():  # torchrun passes Ctrl-C on to every process
+                self.engine.fit(self.task, self)
+            if self._stop_requested:
+                raise KeyboardInterrupt
             return self.state
         self._progress = Progress(self.task.baseline, min(self.done, 1.0))
         try:
@@ -128,10 +132,9 @@ class Supervisor:
         history = self.state.history
         worst = 2 * history[0]["validation_loss"] + 10 if history else math.inf
         if not validation < worst or not all(map(math.isfinite, self._losses)):
-            raise NbhelpersError(
+            raise DivergedError(
                 f"Training diverged by step {self.state.step:,}: the validation loss is "
-                f"{validation:.4g}. Lower the learning rate. Any checkpoint in {self.folder} "
-                "is from before that."
+                f"{validation:.4g}. Start a new run with a lower learning rate."
             )
         return validation
 
@@ -165,9 +168,9 @@ class Supervisor:
         if self._losses:
             self._checked_loss()  # a diverged model must not replace the last good checkpoint
         self.folder.write_checkpoint(self.state.step, write)
-        # A large model takes long to write, so it is written less often.
-        now = time.monotonic()
-        self._checkpoint_due = now + max(CHECKPOINT_SECONDS, 40 * (now - started))
+        # In a long run, a large model that takes long to write is written less often.
+        now, is_long = time.monotonic(), self.budget.seconds > SHORT_RUN_SECONDS
+        self._checkpoint_due = now + max(CHECKPOINT_SECONDS, 40 * (now - started) * is_long)
 
     @contextmanager
     def _stopping_between_steps(self) -> Iterator[None]:

@@ -1,5 +1,7 @@
 """Choosing PyTorch's device, and the fastest precision that it does natively."""
 
+import os
+
 import torch
 from accelerate import PartialState
 
@@ -8,12 +10,16 @@ from nbhelpers.errors import NbhelpersError
 DTYPES = {"bf16": torch.bfloat16, "fp16": torch.float16, "fp32": torch.float32}
 
 
+def best_device() -> str:
+    return next(name for name in ("cuda", "mps", "cpu") if getattr(torch, name).is_available())
+
+
 def join_processes(device: str) -> tuple[PartialState, torch.device]:
     """This process's place among those that torchrun or accelerate launched, and its device."""
-    available = {"cuda": torch.cuda.is_available(), "mps": torch.mps.is_available(), "cpu": True}
     if device == "auto":
-        device = next(name for name, present in available.items() if present)
-    if not available[device]:
+        several = int(os.environ.get("WORLD_SIZE", "1")) > 1  # which cannot share an Apple GPU
+        device = "cpu" if several and best_device() == "mps" else best_device()
+    if not getattr(torch, device).is_available():
         raise NbhelpersError(f"device is {device!r}, but PyTorch sees no such device here.")
     processes = PartialState(cpu=device == "cpu")
     return processes, processes.device if processes.use_distributed else torch.device(device)

@@ -58,7 +58,8 @@ def test_a_file_saved_another_way_reads_the_same(tmp_path, name, encoding):
 
 
 def test_two_columns(tmp_path):
-    text = "-DOCSTART- O\n\n# a comment\nLa DET\nNew York\tPROPN\n# SYM\n.  PUNCT\n\nJes\tINTJ"
+    text = "-DOCSTART- O\n\n# a comment\n# newdoc\n# sent_id=1\n"
+    text += "La DET\nNew York\tPROPN\n# SYM\n.  PUNCT\n\nJes\tINTJ"
     first, second = read(tmp_path, text, "tags.conll")
     assert first.spaced_words == ["La", " New York", " #", " ."]  # or `#.` could be one token
     assert second.tags == ("INTJ",)
@@ -96,10 +97,11 @@ def test_every_word_gets_one_label_however_long_its_sentence(tokenizer, sentence
 
 def test_words_get_the_ids_of_their_sentence_and_a_label_each(tokenizer):
     sentence = Sentence.of(["la", "hundo", "xyz", "."], ["DET", "NOUN", "X", "NEW"])
-    [row] = with_targets(word_rows(tokenizer, [sentence], 32), [sentence], ["DET", "NOUN", "X"])
+    [row] = with_targets(
+        word_rows(tokenizer, [sentence], 32), [sentence], ["DET", "NOUN", "X", "O"]
+    )
     assert row["input_ids"].tolist() == tokenizer("la hundo xyz.")["input_ids"]
-    assert row["targets"][row["targets"] >= 0].tolist() == [0, 1, 2]
-    assert row["targets"][-3:].tolist() == [2, -100, -100]
+    assert row["targets"].tolist() == [-100, 0, 1, 3, 3, 3, 2, -100, -100]
 
 
 def test_scores_count_words():
@@ -128,7 +130,7 @@ def test_a_tagger_learns_and_the_pipeline_agrees(packed, objective, tmp_path):
     assert str(tmp_path) not in (run.model_folder / "README.md").read_text("utf-8")
     [tags] = Tagger.load(run.folder)([Sentence.of(["Li", "vidas", "la", "hundon", "."])])
     tokens = pipeline("token-classification", str(run.model_folder))("Li vidas la hundon.")
-    assert [token["entity"] for token in tokens if token["end"] in (2, 8, 11, 18, 19)] == tags
+    assert [token["entity"] for token in tokens] == tags
 
 
 @pytest.mark.slow

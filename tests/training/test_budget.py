@@ -34,3 +34,10 @@ def test_workshop_is_limited_by_both_time_and_passes():
 )
 def test_sleep_is_not_training_but_slow_steps_are(measured, steps, seconds, counted):
     assert counted_seconds(measured, steps, seconds) == counted
+
+
+def test_slow_steps_after_an_uncounted_first_one_are_not_taken_for_sleep():
+    seconds = 0.0
+    for steps, measured in enumerate([0.0, 20, 20, 20, 20]):
+        seconds += counted_seconds(measured, steps, seconds)
+    assert seconds == 80

@@ -74,7 +74,8 @@ def python(code, *arguments, **environment):
 
 
 @pytest.mark.slow
-def test_two_logical_devices_match_one(plain_run, tmp_path):
+@pytest.mark.parametrize(("precision", "tolerance"), [("fp32", 1e-3), ("fp16", 0.05)])
+def test_two_logical_devices_match_one(plain_run, tmp_path, precision, tolerance):
     code = """
 import sys
 from nbhelpers.gpt2.startup import tensorflow as tf
@@ -83,10 +84,12 @@ from nbhelpers.cli import main
 tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
 sys.exit(main(sys.argv[1:]))
 """
-    result = python(code, *tiny_arguments("clm", tmp_path / "two", accumulation=2))
+    result = python(
+        code, *tiny_arguments("clm", tmp_path / "two", accumulation=2, precision=precision)
+    )
     assert "2 × " in result.stdout, result.stderr
     assert result.returncode == 0, result.stderr
-    assert largest_difference(plain_run.folder, tmp_path / "two") < 1e-3
+    assert largest_difference(plain_run.folder, tmp_path / "two") < tolerance
 
 
 @pytest.mark.slow

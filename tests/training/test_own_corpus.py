@@ -38,6 +38,14 @@ def test_a_small_corpus_shrinks_the_model_unless_a_size_was_chosen(practice, tmp
     assert (fitted.width, data.train.block_size) == (64, 64)
     assert len(data.tokenizer) <= 512
     assert "shrinks to 2 layers of width 64" in capsys.readouterr().out
+    own = choose_settings("mlm", "workshop", learning_rate=1e-3, accumulation=2, steps=9)
+    fitted = preparing.fit_to_corpus(own, 50_000)
+    assert (fitted.width, fitted.learning_rate, fitted.accumulation, fitted.passes) == (
+        64,
+        1e-3,
+        2,
+        None,
+    )
     for chosen in (choose_settings("mlm", "workshop", width=192), choose_settings("mlm", "full")):
         assert preparing.fit_to_corpus(chosen, 50_000) == chosen
 

@@ -15,8 +15,10 @@ from nbhelpers.blocks import pack_corpus
 from nbhelpers.corpus import load_corpus
 from nbhelpers.errors import NbhelpersError
 from nbhelpers.presets import PRESETS
+from nbhelpers.settings import choose_settings
 from nbhelpers.tokenizer import train_tokenizer
 from nbhelpers.training import supervisor, train
+from nbhelpers.training.pretraining import starting_model
 from nbhelpers.training.supervisor import Supervisor
 from nbhelpers.training.torch_engine import TorchEngine
 
@@ -174,7 +176,10 @@ def test_an_accident_keeps_the_last_good_checkpoint(data, tmp_path, accident, me
     with pytest.MonkeyPatch.context() as patch, pytest.raises(NbhelpersError, match=message):
         at_step(patch, 6, accident)
         train(data, tiny_settings(), tmp_path / "run")
-    assert snapshot(tmp_path / "run") == before
+    assert snapshot(tmp_path / "run").items() >= before.items()
+    if message == "diverged":
+        rescued = choose_settings("mlm", start_from=tmp_path / "run/last-good-step-000000003")
+        assert all(weight.isfinite().all() for weight in starting_model(data, rescued).parameters())
     assert train(data, tiny_settings(), tmp_path / "run").metrics["steps"] == 10
 
 

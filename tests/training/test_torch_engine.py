@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 
@@ -88,3 +89,17 @@ def test_two_processes_match_one(tmp_path, objective):
         assert said.count("Validation loss") == 1
     assert "2 × " in said
     assert largest_difference(tmp_path / "1", tmp_path / "2") < 1e-3
+
+
+@pytest.mark.slow
+def test_ctrl_c_under_torchrun_leaves_a_checkpoint(tmp_path):
+    launch = "-m torch.distributed.run --standalone --local-addr=127.0.0.1 --nproc-per-node=2"
+    arguments = tiny_arguments("mlm", tmp_path / "run", steps=1000)
+    command = [sys.executable, *launch.split(), "-m", "nbhelpers", *arguments]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    ) as job:
+        next(line for line in job.stdout if "5% step" in line)
+        job.send_signal(signal.SIGINT)
+        assert "Stopped at step" in job.stdout.read()
+    assert list((tmp_path / "run/checkpoints").glob("step-*"))
