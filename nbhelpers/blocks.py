@@ -4,7 +4,10 @@ Documents follow each other with an end token between, so no batch needs padding
 document is truncated.
 """
 
+import hashlib
+from collections import deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import chain
@@ -112,8 +115,10 @@ def _pack(
             for ids in encode_documents(texts(documents), tokenizer):
                 file.write(ids.astype(dtype).tobytes())
 
-    text_key = [digest(batch) for batch in in_batches(texts(documents))]
-    key = digest(_CACHE_VERSION, text_key, tokenizer_fingerprint(tokenizer))
+    checksum = hashlib.sha256()
+    for batch in in_batches(texts(documents)):
+        checksum.update("\0".join([*batch, ""]).encode())
+    key = digest(_CACHE_VERSION, checksum.hexdigest(), tokenizer_fingerprint(tokenizer))
     file = cached_folder("tokens", key, write) / "tokens.bin"
     if (count := file.stat().st_size // dtype.itemsize) < fewest * block_size:
         raise NbhelpersError(
@@ -132,6 +137,16 @@ def encode_documents(
     backend.encode_special_tokens = True  # `<mask>` in the corpus is text, not an instruction
     adds_its_own_end = bool(backend.encode("").ids)
     end = [] if adds_its_own_end else [tokenizer.eos_token_id]
-    for batch in in_batches(documents):
+
+    def ids_of(batch: list[str]) -> np.ndarray:
         rows = (encoding.ids + end for encoding in backend.encode_batch_fast(batch))
-        yield np.fromiter(chain.from_iterable(rows), np.int64)
+        return np.fromiter(chain.from_iterable(rows), np.int64)
+
+    # Two batches are under way, so the tokenizer's threads work while Python handles the other.
+    with ThreadPoolExecutor(2) as pool:
+        started: deque[Future[np.ndarray]] = deque()
+        for batch in in_batches(documents):
+            started.append(pool.submit(ids_of, batch))
+            if len(started) > 2:
+                yield started.popleft().result()
+        yield from (each.result() for each in started)
