@@ -38,9 +38,7 @@ def main() -> None:
     argparse.ArgumentParser(description=__doc__).parse_args()
     for name, theirs in (("ours", False), ("keras-hub", True)):
         result = measured(one_rate, keras_hub=theirs, keras_hub_model=theirs)
-        print(
-            f"{name:10} first call {result['first']:.1f} s, then {result['rate']:,.0f} tokens a second"
-        )
+        print(f"{name}: first call {result['first']:.1f} s, then {result['rate']:,.0f} tokens/s")
 
 
 if __name__ == "__main__":

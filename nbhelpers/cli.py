@@ -1,6 +1,7 @@
 """The `nbhelpers` command. Each action imports what it needs, so `--help` answers at once."""
 
 import argparse
+import io
 import os
 import shutil
 import sys
@@ -20,6 +21,8 @@ CORPUS_HELP = (
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = build_parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows pipe cannot spell every script
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         options.action(options)
     except (NbhelpersError, OSError) as error:

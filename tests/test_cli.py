@@ -1,9 +1,10 @@
 import json
+import os
 import subprocess
 import sys
 
 import pytest
-from support import tiny_arguments
+from support import NBHELPERS, tiny_arguments
 
 from nbhelpers.cli import main
 from nbhelpers.corpus import load_corpus
@@ -72,3 +73,9 @@ def test_nothing_heavy_is_imported_early(imports, unwanted):
     assert not unwanted & set(
         subprocess.check_output([sys.executable, "-c", code], text=True).split()
     )
+
+
+def test_a_terminal_that_cannot_spell_the_text_gets_escapes():
+    environment = os.environ | {"PYTHONIOENCODING": "ascii"}
+    said = subprocess.check_output([*NBHELPERS, "corpus", "practice"], env=environment)
+    assert b"\\u01" in said

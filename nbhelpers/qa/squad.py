@@ -4,6 +4,7 @@ import json
 import os
 import re
 import string
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -70,8 +71,15 @@ def _question(record: Any, context: str, article: str, place: str) -> Question:
     name = str(_field(record, "id", str | int, place))
     place, spans = f"question {name}", []
     impossible = record.get("is_impossible")
-    for answer in [] if impossible is True else _field(record, "answers", list, place):
-        text, start = _field(answer, "text", str, place), _field(answer, "answer_start", int, place)
+    answers = [
+        (_field(answer, "text", str, place), _field(answer, "answer_start", int, place))
+        for answer in ([] if impossible is True else _field(record, "answers", list, place))
+    ]
+    if not all(context.startswith(text, start) for text, start in answers):
+        # Saving a file with its accents decomposed moves the text, but not the numbers.
+        context = unicodedata.normalize("NFC", context)
+        answers = [(unicodedata.normalize("NFC", text), start) for text, start in answers]
+    for text, start in answers:
         if start < 0 or not text.strip() or not context.startswith(text, start):
             found = context[start : start + len(text)]
             raise ValueError(f"{place}: the answer is {text!r}, but at {start} stands {found!r}.")

@@ -103,7 +103,7 @@ def _rescue(engine: Engine, folder: RunFolder, tokenizer: PreTrainedTokenizerFas
         return ""
     engine.load_state(checkpoint)
     rescued = folder.path / f"last-good-{checkpoint.name}"
-    folder.write_once(rescued, lambda path: (engine.export(path), save_tokenizer(tokenizer, path)))
+    folder.write_once(rescued, lambda path: engine.export(save_tokenizer(tokenizer, path)))
     return f" To keep what it had learned, add --from {short_path(rescued)}"
 
 

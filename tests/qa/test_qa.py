@@ -129,6 +129,12 @@ def test_a_malformed_file_is_named_with_its_question(tmp_path, questions, messag
         read_squad(squad_file(tmp_path, *questions))
 
 
+def test_decomposed_accents_do_not_move_an_answer(tmp_path):
+    file = squad_file(tmp_path, WHERE)
+    file.write_text(file.read_text("utf-8").replace("Ŝ", "S\u0302"), "utf-8")
+    assert read_squad(file)[0].answer_texts == ["Oslo"]
+
+
 def test_broken_json_is_named_with_its_line(tmp_path):
     (tmp_path / "q.json").write_bytes(b'{\n"data": [\n}')
     with pytest.raises(NbhelpersError, match=r"q\.json, line 3"):
