@@ -186,5 +186,6 @@ def outcomes(calls: Mapping[str, Callable[[Any], Any]], **subjects: Any) -> Mark
 def source(*helpers: Any) -> Markup:
     """Helpers' code, exactly as it runs."""
     code = "\n".join(textwrap.dedent(inspect.getsource(helper)) for helper in helpers)
-    formatter = HtmlFormatter(noclasses=True, prestyles="color:#222;padding:8px;overflow:auto")
+    style = "color:#222;padding:8px;overflow:auto;font-family:monospace"
+    formatter = HtmlFormatter(noclasses=True, prestyles=style)
     return Markup(highlight(code, PythonLexer(), formatter), code)

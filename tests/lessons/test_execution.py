@@ -64,11 +64,11 @@ def test_offline_it_says_so_and_prints_the_same_checked_outputs(lesson, offline,
 
 
 def test_nbval_fails_when_a_helper_is_broken(tmp_path):
-    """The broken masking still runs and still learns: only a compared output can catch it."""
+    """The broken masking hides a tenth as many tokens, and raises no error."""
     broken = shutil.copytree(Path(nbhelpers.__file__).parent, tmp_path / "nbhelpers")
     masking = broken / "objectives/masking.py"
     source = masking.read_text("utf-8")
-    masking.write_text(source.replace("np.where(special, np.inf, priority)", "priority"), "utf-8")
+    masking.write_text(source.replace("draw < 0.8", "draw < 0.08"), "utf-8")
     assert masking.read_text("utf-8") != source
 
     lesson = shutil.copy(find_notebook("01"), tmp_path)
@@ -81,7 +81,7 @@ def test_nbval_fails_when_a_helper_is_broken(tmp_path):
     )
     assert result.returncode == 1
     assert "Cell outputs differ" in result.stdout
-    assert "labels:" in result.stdout
+    assert "input:" in result.stdout
 
 
 @pytest.mark.parametrize(

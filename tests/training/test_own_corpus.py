@@ -2,7 +2,6 @@
 
 import copy
 import json
-import random
 from pathlib import Path
 from unittest import mock
 
@@ -52,10 +51,11 @@ def test_a_small_corpus_shrinks_the_model_unless_a_size_was_chosen(practice, tmp
 
 @pytest.mark.parametrize("objective", ["mlm", "clm"])
 def test_an_overfitted_run_says_so_and_saves_its_best_weights(objective, tmp_path):
-    rng = random.Random(0)
-    noise = [" ".join(rng.choices("abcdefghijklmnop", k=30)) for _ in range(40)]
-    settings = tiny_settings(objective, steps=300, width=64, learning_rate=0.02)
-    data, _ = prepare(load_corpus(text_file(tmp_path, noise)), settings)
+    """The better it learns the alphabet forwards, the worse it does on the alphabet backwards."""
+    (tmp_path / "backwards.txt").write_text("h g f e d c b a " * 20, "utf-8")
+    forwards = text_file(tmp_path, ["a b c d e f g h " * 80])
+    settings = tiny_settings(objective, steps=60)
+    data, _ = prepare(load_corpus(forwards, tmp_path / "backwards.txt"), settings)
     run = train(data, settings)
     losses = [point["validation_loss"] for point in run.metrics["history"]]
     assert "It overfitted" in str(run)

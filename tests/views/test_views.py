@@ -19,6 +19,11 @@ def test_users_text_stays_text(tokenizer):
         show.tokens(tokenizer, HOSTILE),
         show.fillings(fill_mask, [HOSTILE]),
         show.table([HOSTILE], [[HOSTILE]]),
+        show.samples([{"step": 1, "validation_loss": 1.0, "sample": HOSTILE}]),
+        show.tagged([HOSTILE], [HOSTILE], ["X"]),
+        show.order([HOSTILE, "b"], [1]),
+        show.passage(HOSTILE * 3, (len(HOSTILE), 2 * len(HOSTILE))),
+        show.outcomes({"result": str, "error": float}, text=HOSTILE),
     ):
         assert "<script" not in shown._repr_html_()
         assert "&lt;script" in shown._repr_html_()
