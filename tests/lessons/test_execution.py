@@ -64,11 +64,11 @@ def test_offline_it_says_so_and_prints_the_same_checked_outputs(lesson, offline,
 
 
 def test_nbval_fails_when_a_helper_is_broken(tmp_path):
-    """The broken masking hides a tenth as many tokens, and raises no error."""
+    """The broken masking hides targets behind the wrong token, and raises no error."""
     broken = shutil.copytree(Path(nbhelpers.__file__).parent, tmp_path / "nbhelpers")
     masking = broken / "objectives/masking.py"
     source = masking.read_text("utf-8")
-    masking.write_text(source.replace("draw < 0.8", "draw < 0.08"), "utf-8")
+    masking.write_text(source.replace(".mask_token_id", ".unk_token_id"), "utf-8")
     assert masking.read_text("utf-8") != source
 
     lesson = shutil.copy(find_notebook("01"), tmp_path)
