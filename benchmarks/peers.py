@@ -94,7 +94,7 @@ def torch_stepper(model: Any, collate: Any, rate: float) -> Callable[[np.ndarray
 
     def step(rows: np.ndarray, share: float) -> Any:
         inputs = {name: x.to(model.device, non_blocking=True) for name, x in collate(rows).items()}
-        with torch.autocast(model.device.type, dtype, dtype != torch.float32):
+        with torch_hardware.computing_in(dtype, model.device):
             loss = model(**inputs).loss
         loss.backward()
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)

@@ -18,7 +18,7 @@ from datasets import Dataset
 from transformers import PreTrainedTokenizerFast
 
 from nbhelpers.corpus import Corpus, texts
-from nbhelpers.corpus.store import in_batches
+from nbhelpers.corpus.store import as_bytes, in_batches
 from nbhelpers.errors import NbhelpersError
 from nbhelpers.storage import cached_folder, digest
 from nbhelpers.tokenizer.files import plain_backend, tokenizer_fingerprint
@@ -117,7 +117,7 @@ def _pack(
 
     checksum = hashlib.sha256()
     for batch in in_batches(texts(documents)):
-        checksum.update("\0".join([*batch, ""]).encode())
+        checksum.update(as_bytes(batch))
     key = digest(_CACHE_VERSION, checksum.hexdigest(), tokenizer_fingerprint(tokenizer))
     file = cached_folder("tokens", key, write) / "tokens.bin"
     if (count := file.stat().st_size // dtype.itemsize) < fewest * block_size:

@@ -32,13 +32,18 @@ def in_batches(documents: Iterable[str], size: int = BATCH_CHARACTERS) -> Iterat
         yield batch
 
 
+def as_bytes(batch: list[str]) -> bytes:
+    """For checksums: the same bytes in all, however the documents are divided into batches."""
+    return "\0".join([*batch, ""]).encode()
+
+
 def write_documents(documents: Iterable[str], path: Path) -> Contents:
     count = characters = 0
     checksum = hashlib.sha256()
     with path.open("wb") as file, pa.ipc.new_stream(file, _SCHEMA) as writer:
         for batch in in_batches(documents):
             writer.write_batch(pa.record_batch([batch], schema=_SCHEMA))
-            checksum.update("\0".join([*batch, ""]).encode())
+            checksum.update(as_bytes(batch))
             count += len(batch)
             characters += sum(map(len, batch))
     return Contents(count, characters, checksum.hexdigest())

@@ -29,10 +29,10 @@ class Sentence:
     name: str = ""
 
     @classmethod
-    def of(cls, words: Sequence[str], tags: Sequence[str] = (), name: str = "") -> "Sentence":
+    def of(cls, words: Sequence[str], tags: Sequence[str] = ()) -> "Sentence":
         """For words whose spacing is not known: only closing punctuation is taken to be joined."""
         joined = frozenset(n for n, word in enumerate(words) if _CLOSING.fullmatch(word))
-        return cls(tuple(words), tuple(tags), joined, name)
+        return cls(tuple(words), tuple(tags), joined)
 
     @property
     def spaced_words(self) -> list[str]:

@@ -109,6 +109,6 @@ def predictions(
         batch = pad_rows(
             [rows[n] for n in numbers], tokenizer, side="right", multiple_of=8, framework="torch"
         )
-        with torch.no_grad(), torch.autocast(model.device.type, dtype, dtype != torch.float32):
+        with torch.no_grad(), hardware.computing_in(dtype, model.device):
             scores = logits(model, {name: x.to(model.device) for name, x in batch.items()})
         yield from zip(numbers, scores.float().cpu().numpy(), strict=True)

@@ -88,7 +88,7 @@ class TorchEngine:
         for part in parts:
             postpone_averaging = count > 1 and part is not parts[-1]
             with self.replica.no_sync() if postpone_averaging else nullcontext():
-                with torch.autocast(self.device.type, self.dtype, self.dtype != torch.float32):
+                with hardware.computing_in(self.dtype, self.device):
                     loss = self.replica(self._tensors(part)) * weight
                 self.scaler.scale(loss).backward()
             total += loss.detach()

@@ -40,6 +40,11 @@ def native_precision(device: torch.device) -> str:
     return "fp32"
 
 
+def computing_in(dtype: torch.dtype, device: torch.device) -> torch.autocast:
+    """Mixed precision, or nothing at all for fp32."""
+    return torch.autocast(device.type, dtype, enabled=dtype != torch.float32)
+
+
 def describe(device: torch.device, precision: str, processes: int) -> str:
     threads = torch.get_num_threads()
     name = {"cpu": f"{threads} CPU thread{'s' * (threads > 1)}", "mps": "an Apple GPU"}

@@ -94,9 +94,8 @@ def order(words: Sequence[str], positions: Sequence[int]) -> Markup:
 
 def targets_in_order(tokenizer: PreTrainedTokenizerFast, batch: Batch, row: int = 0) -> Markup:
     """A row of a permutation batch, with each target's turn written beside it."""
-    texts = readable_tokens(tokenizer, batch["input_ids"][row])
-    parts = zip(texts, batch["ranks"][row], strict=True)
-    return joined(chip(text, ORANGE, str(rank)) if rank else chip(text) for text, rank in parts)
+    turns = (str(rank) if rank else "" for rank in batch["ranks"][row])
+    return labelled(tokenizer, batch["input_ids"][row], turns)
 
 
 def samples(history: Sequence[Mapping[str, Any]], count: int = 5) -> Markup:
