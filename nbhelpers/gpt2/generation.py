@@ -37,39 +37,54 @@ def generate_ids(
     config, ids = model.config, [int(token) for token in prompt]
     if not ids or not 0 <= min(ids) <= max(ids) < config.vocab_size:
         raise NbhelpersError(f"The prompt needs at least one id, all below {config.vocab_size:,}.")
-    step = _compiled_step(model)
-    nothing = tf.zeros((1, config.n_head, 0, config.n_embd // config.n_head), model.compute_dtype)
-    empty = [(nothing, nothing)] * config.n_layer
-    caches, unread = empty, ids[-config.n_positions :]
+    read_all, read_one = _graphs(model)
+    places = _rounded_up(max(len(ids) + max_new_tokens, 128), config.n_positions)
+    caches = None
     for _ in range(max_new_tokens):
-        # The CPU's matrix library keeps a kernel for each shape that it meets, so few are used.
-        padded = min(1 << (len(unread) - 1).bit_length(), config.n_positions)
-        row = np.array([unread + [0] * (padded - len(unread))], np.int32)
-        logits, caches = step(row, np.int32(len(unread)), caches)
+        # Once the window slides, every token has a new position and the cache is stale.
+        if caches is None or not use_cache or len(ids) > config.n_positions:
+            window = ids[-config.n_positions :]
+            row = np.zeros((1, _rounded_up(len(window), config.n_positions)), np.int32)
+            row[0, : len(window)] = window
+            logits, caches = read_all(row, np.int32(len(window)), np.int32(places))
+            step = None
+        else:
+            step = step or read_one.get_concrete_function(tf.TensorSpec(2, tf.int32), caches)
+            logits, caches = step(tf.constant([ids[-1], len(ids) - 1]), caches)
         ids.append(strategy.choose(logits.numpy(), rng))
         if stop_at_end and ids[-1] == config.eos_token_id:
             break
-        if use_cache and len(ids) <= config.n_positions:
-            unread = ids[-1:]
-        else:  # once the window slides, every token has a new position and the cache is stale
-            caches, unread = empty, ids[-config.n_positions :]
     return ids[len(prompt) :]
 
 
-def _compiled_step(model: GPT2) -> Any:
-    """One graph for every length, made once for each model."""
-    if not hasattr(model, "generation_step"):
-        config = model.config
-        shape = (1, config.n_head, None, config.n_embd // config.n_head)
-        cached = tf.TensorSpec(shape, model.compute_dtype)
+def _rounded_up(length: int, most: int) -> int:
+    """To a power of two, since each new shape costs a compilation or a kernel of its own."""
+    return min(1 << (length - 1).bit_length(), most)
 
-        def step(ids: Any, count: Any, caches: Any) -> Any:
-            real = tf.shape(caches[0][0])[2] + count  # the rest is padding, which came after
-            states, caches = model.read(ids, caches)
-            logits = tf.cast(model.head(states[count - 1 : count])[0], tf.float32)
-            return logits, [(key[:, :, :real], value[:, :, :real]) for key, value in caches]
 
-        ids_and_count = [tf.TensorSpec((1, None), tf.int32), tf.TensorSpec((), tf.int32)]
-        signature = [*ids_and_count, [(cached, cached)] * config.n_layer]
-        model.generation_step = tf.function(step, signature, autograph=False)
-    return model.generation_step
+def _graphs(model: GPT2) -> Any:
+    """One graph reads a whole text and fills the caches. The other reads one more token."""
+
+    def read_all(ids: Any, count: Any, places: Any) -> Any:
+        states, caches = model.read(ids)
+        room = [(0, 0), (0, 0), (0, places - tf.shape(ids)[1]), (0, 0)]
+        caches = [(tf.pad(key, room), tf.pad(value, room)) for key, value in caches]
+        return logits_of(states[count - 1 : count]), caches
+
+    def read_one(token_and_place: Any, caches: Any) -> Any:
+        states, caches = model.read(token_and_place[None, :1], caches, token_and_place[1])
+        return logits_of(states), caches
+
+    def logits_of(state: Any) -> Any:
+        return tf.cast(model.head(state)[0], tf.float32)
+
+    if not hasattr(model, "generation_graphs"):
+        number = tf.TensorSpec((), tf.int32)
+        signature = [tf.TensorSpec((1, None), tf.int32), number, number]
+        # In a narrow model, starting an operation costs more than doing it, so XLA fuses them.
+        # In a wide one the time goes to matrix products, where XLA on a CPU is the slower.
+        model.generation_graphs = (
+            tf.function(read_all, signature, autograph=False),
+            tf.function(read_one, jit_compile=model.config.n_embd < 512, autograph=False),
+        )
+    return model.generation_graphs

@@ -9,12 +9,12 @@ from keras import layers, ops
 from nbhelpers.gpt2.config import ACTIVATIONS, Config
 
 Tensor = Any
-Cache = tuple[Tensor, Tensor]  # a layer's keys and values so far: (rows, heads, tokens, size)
+Cache = tuple[Tensor, Tensor]  # a layer's keys and values: (rows, heads, places, size)
 
 
-def causal_mask(new: int, total: int) -> Tensor:
-    """Which of `total` tokens each of the last `new` may look at: itself, and earlier ones."""
-    return ops.arange(total - new, total)[:, None] >= ops.arange(total)
+def causal_mask(new: int, places: int, seen: int = 0) -> Tensor:
+    """Where each of `new` tokens, which follow `seen` others, may look: at itself, and earlier."""
+    return ops.arange(new)[:, None] + seen >= ops.arange(places)
 
 
 class Attention(layers.Layer):
@@ -25,15 +25,15 @@ class Attention(layers.Layer):
         self.c_proj = _dense(config.n_embd, "c_proj", config, self)
         self.dropout = layers.Dropout(config.attn_pdrop, dtype=self.dtype_policy)
 
-    def call(self, x: Tensor, rows: int, cache: Cache | None = None) -> tuple[Tensor, Cache]:
+    def call(self, x: Tensor, rows: int, cache: Cache | None, seen: int) -> tuple[Tensor, Cache]:
         projected = ops.reshape(self.c_attn(x), (rows, -1, 3, self.heads, self.size))
         query, key, value = ops.unstack(ops.transpose(projected, (2, 0, 3, 1, 4)), 3)
-        if cache is not None:
-            key = ops.concatenate([cache[0], key], axis=2)
-            value = ops.concatenate([cache[1], value], axis=2)
+        if cache is not None:  # one new token takes its place after those already seen
+            here = ops.arange(cache[0].shape[2])[:, None] == seen
+            key, value = ops.where(here, key, cache[0]), ops.where(here, value, cache[1])
 
         scores = ops.matmul(query * self.size**-0.5, ops.swapaxes(key, 2, 3))
-        visible = causal_mask(ops.shape(query)[2], ops.shape(key)[2])
+        visible = causal_mask(ops.shape(query)[2], ops.shape(key)[2], seen)
         scores += ops.cast(ops.where(visible, 0.0, float("-inf")), scores.dtype)
         mixed = ops.matmul(self.dropout(tf.nn.softmax(scores)), value)
 
@@ -60,8 +60,8 @@ class Block(layers.Layer):
         self.mlp = FeedForward(config, name="mlp", dtype=self.dtype_policy)
         self.dropout = layers.Dropout(config.resid_pdrop, dtype=self.dtype_policy)
 
-    def call(self, x: Tensor, rows: int, cache: Cache | None = None) -> tuple[Tensor, Cache]:
-        gathered, cache = self.attn(self.ln_1(x), rows=rows, cache=cache)
+    def call(self, x: Tensor, rows: int, cache: Cache | None, seen: int) -> tuple[Tensor, Cache]:
+        gathered, cache = self.attn(self.ln_1(x), rows=rows, cache=cache, seen=seen)
         x = x + self.dropout(gathered)
         x = x + self.dropout(self.mlp(self.ln_2(x)))
         return x, cache
@@ -89,17 +89,18 @@ class GPT2(keras.Model):
         logits = self.head(self.read(ids)[0])
         return ops.reshape(logits, (*ops.shape(ids), self.config.vocab_size))
 
-    def read(self, ids: Tensor, caches: list[Cache] | None = None) -> tuple[Tensor, list[Cache]]:
-        """A vector for each new token, given the caches of the tokens before them."""
+    def read(
+        self, ids: Tensor, caches: list[Cache] | None = None, seen: int = 0
+    ) -> tuple[Tensor, list[Cache]]:
+        """A vector for each token. With the caches of `seen` earlier ones, it takes just one."""
         rows, tokens = ops.shape(ids)
-        seen = 0 if caches is None else ops.shape(caches[0][0])[2]
         x = self.dropout(self.wte(ids) + self.wpe(ops.arange(tokens) + seen))
         x = ops.reshape(x, (-1, self.config.n_embd))  # one tall matrix multiplies fastest
-        grown = []
+        filled = []
         for number, block in enumerate(self.blocks):
-            x, cache = block(x, rows=rows, cache=None if caches is None else caches[number])
-            grown.append(cache)
-        return self.ln_f(x), grown
+            x, cache = block(x, rows=rows, cache=caches and caches[number], seen=seen)
+            filled.append(cache)
+        return self.ln_f(x), filled
 
     def head(self, x: Tensor) -> Tensor:
         """The head is tied: a token's logit is how well the vector matches its embedding."""
