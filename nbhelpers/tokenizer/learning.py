@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -46,7 +47,7 @@ def _learn_unigram(sample: Iterator[str], **options: Any) -> Tokenizer:
     trainer = trainers.UnigramTrainer(
         unk_token="<unk>", max_piece_length=24, shrinking_factor=0.5, **options
     )
-    backend.train_from_iterator(sample, trainer)
+    backend.train_from_iterator(_offering_whole_words(sample, options["vocab_size"]), trainer)
     learned = json.loads(backend.to_str())["model"]
     special = len(options["special_tokens"])
     # The trainer's sums vary in their last digits, and it scores unseen bytes in no fixed order.
@@ -56,6 +57,19 @@ def _learn_unigram(sample: Iterator[str], **options: Any) -> Tokenizer:
     pieces[special:] = sorted(pieces[special:], key=lambda entry: (-entry[1], entry[0]))
     backend.model = models.Unigram(pieces, learned["unk_id"], False)
     return backend
+
+
+def _offering_whole_words(sample: Iterator[str], count: int) -> Iterator[str]:
+    """The trainer's candidates are strings that occur in two different words.
+
+    However common " estas" is, it would never be one. So the commonest words are shown once more,
+    with another letter at the end.
+    """
+    words: Counter[str] = Counter()
+    for text in sample:
+        words.update(text.split())
+        yield text
+    yield from (word + word[0] for word, times in words.most_common(count) if times >= 10)
 
 
 def _byte_level(backend: Tokenizer) -> Tokenizer:
