@@ -1,4 +1,4 @@
-"""Greedy tokens a second for one prompt, ours beside keras-hub's `generate`, at workshop size."""
+"""Greedy tokens a second for one prompt, ours beside keras-hub's `generate`."""
 
 import argparse
 import time
@@ -10,14 +10,15 @@ from benchmarks import peers
 from benchmarks.jobs import measured
 from nbhelpers.settings import choose_settings
 
-PROMPT, NEW, REPEATS = 8, 100, 5
+PROMPT, NEW = 8, 100
+REPEATS = {"workshop": 20, "full": 1}
 
 
-def one_rate(keras_hub_model: bool) -> dict[str, float]:
+def one_rate(who: str, preset: str) -> dict[str, float]:
     from nbhelpers.gpt2 import GPT2, Config, generate_ids
 
-    settings = choose_settings("clm", "workshop")
-    if keras_hub_model:
+    settings = choose_settings("clm", preset)
+    if who == "keras-hub":
         model = peers.keras_hub_gpt2(settings.vocab_size, settings, "float32")
         model.compile(sampler="greedy")
         given = np.arange(PROMPT + NEW)[None] < PROMPT
@@ -28,17 +29,21 @@ def one_rate(keras_hub_model: bool) -> dict[str, float]:
         model = GPT2(Config(settings.vocab_size, settings.block_size, *sizes))
         write = partial(generate_ids, model, [1] * PROMPT, NEW, temperature=0, stop_at_end=False)
     times = [time.perf_counter()]
-    for _ in range(1 + REPEATS):
+    for _ in range(1 + REPEATS[preset]):
         write()
         times.append(time.perf_counter())
-    return {"first": times[1] - times[0], "rate": REPEATS * NEW / (times[-1] - times[1])}
+    return {"first": times[1] - times[0], "rate": REPEATS[preset] * NEW / (times[-1] - times[1])}
 
 
 def main() -> None:
     argparse.ArgumentParser(description=__doc__).parse_args()
-    for name, theirs in (("ours", False), ("keras-hub", True)):
-        result = measured(one_rate, keras_hub=theirs, keras_hub_model=theirs)
-        print(f"{name}: first call {result['first']:.1f} s, then {result['rate']:,.0f} tokens/s")
+    for preset in REPEATS:
+        for who in ("ours", "keras-hub"):
+            result = measured(one_rate, who, preset=preset)
+            speed = (
+                f"first call {result['first']:.1f} s, then {result['rate']:,.0f} tokens a second"
+            )
+            print(f"{preset} size, {who}: {speed}", flush=True)
 
 
 if __name__ == "__main__":

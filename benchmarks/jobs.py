@@ -8,9 +8,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from nbhelpers.blocks import PackedCorpus, pack_corpus
+from nbhelpers.corpus import lesson_corpus
 from nbhelpers.machine import usable_cores
-from nbhelpers.storage import cached_folder, digest, read_json, runs_root
+from nbhelpers.settings import Settings, choose_settings
+from nbhelpers.storage import cached_folder, digest, file_digest, read_json, runs_root
+from nbhelpers.tokenizer import train_tokenizer
 
+ROOT = Path(__file__).parent.parent
 # keras-hub does not import under the newest Keras, so it gets an older one laid over ours.
 KERAS_HUB = ["keras-hub==0.32.0", "keras==3.15.1"]
 _CALL = """
@@ -21,16 +26,29 @@ write_json(Path(result), getattr(importlib.import_module(module), function)(**op
 """
 
 
-def measured(function: Callable[..., Any], keras_hub: bool = False, **options: Any) -> Any:
-    """The function's result, from runs/benchmarks if an earlier attempt got that far."""
+def prepared(
+    objective: str, preset: str = "workshop", corpus: str | None = None, **changes: Any
+) -> tuple[PackedCorpus, Settings]:
+    usual = {"device": "cpu", "validation_tokens": 100_000}
+    settings = choose_settings(objective, preset, **usual | changes)
+    text = lesson_corpus(corpus, settings)
+    return pack_corpus(text, train_tokenizer(text.train, settings), settings.block_size), settings
+
+
+def measured(function: Callable[..., Any], who: str = "ours", **options: Any) -> Any:
+    """`function(who, **options)`, from runs/benchmarks if the same code has measured it before."""
     module = f"benchmarks.{Path(function.__code__.co_filename).stem}"
     machine = [usable_cores(), os.environ.get("ONEDNN_MAX_CPU_ISA")]
-    result = runs_root() / "benchmarks" / f"{digest(function.__name__, options, machine)}.json"
+    code = ["constraints.txt", f"{module.replace('.', '/')}.py"]
+    code += ["nbhelpers/**/*.py"] if who == "ours" else ["benchmarks/peers.py"]
+    versions = [file_digest(file) for pattern in code for file in sorted(ROOT.glob(pattern))]
+    key = digest(module, function.__name__, who, options, machine, versions)
+    result = runs_root() / "benchmarks" / f"{key}.json"
     if not result.exists():
         environment = os.environ | {"NBHELPERS_REQUIRE_DATA": "1"}
-        if keras_hub:
+        if who == "keras-hub":
             environment["PYTHONPATH"] = str(cached_folder("peers", digest(KERAS_HUB), _install))
-        job = json.dumps([module, function.__name__, options, str(result)])
+        job = json.dumps([module, function.__name__, {"who": who} | options, str(result)])
         done = subprocess.run(
             [sys.executable, "-c", _CALL, job], env=environment, capture_output=True, text=True
         )

@@ -9,7 +9,7 @@ from pathlib import Path
 import nbformat
 
 from benchmarks.watching import run_watched
-from nbhelpers.runner import find_notebook, lessons
+from nbhelpers.lessons import find_notebook, lessons
 from nbhelpers.storage import read_json
 
 
@@ -19,11 +19,24 @@ def store_outputs(executed: Path, lesson: Path) -> None:
         notebook.metadata.pop(unwanted, None)
     for cell in notebook.cells:
         cell.metadata = {"tags": cell.metadata.tags} if cell.metadata.get("tags") else {}
+        for output in cell.get("outputs", []):
+            if "image/png" in output.get("data", {}):  # any viewer shows that, at half the size
+                output.data.pop("text/html", None)
     nbformat.write(notebook, lesson)
+
+
+def around_training(executed: Path, seconds: float, train_seconds: float) -> str:
+    """The wait for the training cell, and all that it does but train: set up, score, draw, save."""
+    cells = nbformat.read(executed, as_version=4).cells
+    durations = [cell.metadata.papermill.duration for cell in cells]
+    longest = durations.index(max(durations))
+    wait, extra = seconds - sum(durations[longest:]), durations[longest] - train_seconds
+    return f"its cell starts after {wait:.0f} s, and takes {extra:.1f} s more than the training"
 
 
 def measure(lesson: Path, folder: Path, environment: dict[str, str], store: bool) -> None:
     earlier = set(folder.glob("runs/*/*/metrics.json"))
+    executed = folder / f"runs/{lesson.stem}.executed.ipynb"
     command = [sys.executable, "-m", "nbhelpers", "run", str(lesson), "--output", "runs"]
     with tempfile.TemporaryDirectory() as cache:
         seconds, peak = run_watched(command, folder, environment | {"NBHELPERS_CACHE": cache})
@@ -35,8 +48,10 @@ def measure(lesson: Path, folder: Path, environment: dict[str, str], store: bool
             result = f"{loss:.3f} / {baseline:.3f} = {loss / baseline:.3f}"
         effort = f"{metrics['steps']:,} steps in {metrics['train_seconds']:.0f} s"
         print(f"  {effort} on {metrics['hardware']}: {result}", flush=True)
+        if "unigram_loss" in metrics:
+            print(f"  {around_training(executed, seconds, metrics['train_seconds'])}", flush=True)
     if store:
-        store_outputs(folder / f"runs/{lesson.stem}.executed.ipynb", lesson)
+        store_outputs(executed, lesson)
 
 
 def main() -> None:

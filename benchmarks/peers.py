@@ -4,8 +4,7 @@ Each gets our size, tokenizer, packed blocks, schedule and native precision, wit
 model, collator and AdamW. It is scored on our validation targets, in rows of its own block length.
 """
 
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -17,23 +16,17 @@ from nbhelpers.evaluation import mean_loss
 from nbhelpers.objectives import masking, permutation
 from nbhelpers.objectives.shifting import shift
 from nbhelpers.settings import Settings
-from nbhelpers.training.budget import rate_factor
+from nbhelpers.training.task import Pacer
+from nbhelpers.training.timing import Countdown
+
+TARGET_RATE = 0.3  # ModernBERT's own, and faster than 0.15 for a small model
 
 
-def timed_schedule(seconds: float) -> Iterator[tuple[int, float]]:
-    """Steps with their share of the learning rate. Compiling uses up time, but not the warm-up."""
-    end = time.monotonic() + seconds
-    yield 0, 0.0
-    start, step = time.monotonic(), 1
-    while (now := time.monotonic()) < end:
-        yield step, rate_factor((now - start) / (end - start))
-        step += 1
-
-
-def rows_of(data: PackedCorpus, settings: Settings, block: int) -> Callable[..., np.ndarray]:
+def rows_of(
+    data: PackedCorpus, block: int, tokens_a_step: int, extra: int = 0
+) -> Callable[[int], np.ndarray]:
     blocks = replace(data.train, block_size=block)
-    rows = settings.batch_size * settings.block_size // block
-    return lambda step, extra=0: blocks.shuffled(step, rows, settings.seed, extra)
+    return lambda step: blocks.shuffled(step, tokens_a_step // block, 0, extra)
 
 
 def stock_torch(name: str, tokenizer: Any, settings: Settings, rate: float) -> tuple[Any, Any]:
@@ -84,26 +77,29 @@ def stock_torch(name: str, tokenizer: Any, settings: Settings, rate: float) -> t
     return model, lambda rows: collator(list(torch.tensor(rows)))
 
 
-def torch_stepper(model: Any, collate: Any, rate: float) -> Callable[[np.ndarray, float], Any]:
+def fit_torch(
+    model: Any, collate: Any, rows: Any, pacer: Pacer, learning_rate: float, parts: int = 1
+) -> None:
     import torch
 
     from nbhelpers.training import torch_hardware
 
-    optimizer = torch.optim.AdamW(model.parameters(), rate, (0.9, 0.99), fused=True)
+    optimizer = torch.optim.AdamW(model.parameters(), learning_rate, (0.9, 0.99), fused=True)
     dtype = torch_hardware.DTYPES[torch_hardware.native_precision(model.device)]
-
-    def step(rows: np.ndarray, share: float) -> Any:
-        inputs = {name: x.to(model.device, non_blocking=True) for name, x in collate(rows).items()}
-        with torch_hardware.computing_in(dtype, model.device):
-            loss = model(**inputs).loss
-        loss.backward()
+    while (share := pacer.next_rate()) is not None:
+        for part in np.split(rows(pacer.step), parts):
+            inputs = collate(part)
+            if model.device.type == "cuda":
+                inputs = {name: tensor.pin_memory() for name, tensor in inputs.items()}
+            inputs = {name: x.to(model.device, non_blocking=True) for name, x in inputs.items()}
+            with torch_hardware.computing_in(dtype, model.device):
+                loss = model(**inputs).loss / parts
+            loss.backward()
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
-        optimizer.param_groups[0]["lr"] = rate * share
+        optimizer.param_groups[0]["lr"] = learning_rate * share
         optimizer.step()
         optimizer.zero_grad()
-        return loss
-
-    return step
+        pacer.step_done(loss.detach())
 
 
 def train_torch(
@@ -114,15 +110,14 @@ def train_torch(
     seconds: float,
     learning_rate: float,
     block: int,
-    target_rate: float = 0.3,
+    tokens_a_step: int,
 ) -> dict[str, float]:
     import torch
 
     torch.manual_seed(settings.seed)
-    model, collate = stock_torch(name, data.tokenizer, settings, target_rate)
-    rows, take_step = rows_of(data, settings, block), torch_stepper(model, collate, learning_rate)
-    for step, share in timed_schedule(seconds):
-        take_step(rows(step), share)
+    model, collate = stock_torch(name, data.tokenizer, settings, TARGET_RATE)
+    clock = Countdown(seconds)
+    fit_torch(model, collate, rows_of(data, block, tokens_a_step), clock, learning_rate)
 
     labels = validation["targets"] if name == "gpt2" else masking.labels_in_place(validation)
     batch = {"input_ids": validation["input_ids"], "targets": labels}
@@ -147,7 +142,7 @@ def train_torch(
         ).item()
 
     model.eval()
-    return {"loss": mean_loss(summed, batch, 16), "steps": step + 1}
+    return {"loss": mean_loss(summed, batch, 16), "steps": clock.step}
 
 
 def keras_hub_gpt2(vocab_size: int, settings: Settings, dtype: str) -> Any:
@@ -173,7 +168,7 @@ def train_keras_hub(
     seconds: float,
     learning_rate: float,
     block: int,
-    xla: bool,
+    tokens_a_step: int,
 ) -> dict[str, float]:
     from nbhelpers.gpt2.startup import keras
     from nbhelpers.training import keras_hardware as hardware
@@ -183,20 +178,21 @@ def train_keras_hub(
     model = keras_hub_gpt2(len(data.tokenizer), settings, hardware.POLICIES[precision])
     optimizer = keras.optimizers.AdamW(learning_rate, 0.01, 0.9, 0.99, global_clipnorm=1.0)
     loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
-    model.compile(optimizer=optimizer, loss=loss, weighted_metrics=None, jit_compile=xla)
+    # Its default, XLA, was the slower on a CPU.
+    model.compile(optimizer=optimizer, loss=loss, weighted_metrics=None, jit_compile=False)
 
     def inputs(batch: Batch) -> dict[str, np.ndarray]:
         return {"token_ids": batch["input_ids"], "padding_mask": batch["targets"] != IGNORED}
 
-    rows = rows_of(data, settings, block)
-    for step, share in timed_schedule(seconds):
+    rows, clock = rows_of(data, block, tokens_a_step, extra=1), Countdown(seconds)
+    while (share := clock.next_rate()) is not None:
         optimizer.learning_rate.assign(learning_rate * share)
-        batch = shift(rows(step, extra=1))
-        keras.Model.train_on_batch(model, inputs(batch), batch["targets"])
+        batch = shift(rows(clock.step))
+        clock.step_done(keras.Model.train_on_batch(model, inputs(batch), batch["targets"]))
 
     def summed(part: Batch) -> float:
         logits = keras.ops.cast(model(inputs(part)), "float32")
         return float(loss(part["targets"], logits)) * target_count(part)
 
     in_rows = {key: array.reshape(-1, block) for key, array in validation.items()}
-    return {"loss": mean_loss(summed, in_rows, 32), "steps": step + 1}
+    return {"loss": mean_loss(summed, in_rows, 32), "steps": clock.step}

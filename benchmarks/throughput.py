@@ -1,68 +1,90 @@
-"""Tokens a second at `full` size, ours beside the stock model and collator, on any GPU."""
+"""Tokens a second at `full` size and batch, ours beside the stock model and collator.
+
+On a GPU each side also runs compiled, and its faster result counts.
+"""
 
 import argparse
 import time
 from typing import Any
 
+import torch
+
 from benchmarks import peers
-from benchmarks.jobs import measured
-from nbhelpers.blocks import pack_corpus
-from nbhelpers.corpus import load_corpus
+from benchmarks.jobs import measured, prepared
 from nbhelpers.objectives import objective_named
-from nbhelpers.settings import choose_settings
-from nbhelpers.tokenizer import train_tokenizer
+from nbhelpers.settings import Settings
 from nbhelpers.training import pretraining
-from nbhelpers.training.advice import seconds_a_step
+from nbhelpers.training import torch_hardware as hardware
+from nbhelpers.training.timing import Stopwatch
 
 STOCK = {"mlm": "roberta", "plm": "xlnet"}
+CPU_PARTS = 16  # two blocks at a time stay in the cache, and in a laptop's memory
 
 
-def one_rate(objective: str, stock: bool, batch_size: int | None, steps: int) -> dict[str, Any]:
-    from nbhelpers.training import torch_hardware
-
-    device = torch_hardware.join_processes("auto")[1]
-    batch_size = batch_size or (32 if device.type == "cuda" else 2)
-    settings = choose_settings(objective, "full", batch_size=batch_size, accumulation=1)
-    corpus = load_corpus("esperanto")
-    tokenizer = train_tokenizer(corpus.train, settings)
-    data = pack_corpus(corpus, tokenizer, settings.block_size)
-    if stock:
-        model, collate = peers.stock_torch(
-            STOCK[objective], tokenizer, settings, settings.target_rate
-        )
-        step, times = peers.torch_stepper(model.to(device), collate, 1e-5), []
-        rows = peers.rows_of(data, settings, settings.block_size)
-        for count in (2, steps):
-            float([step(rows(n), 1.0).detach() for n in range(count)][-1])
-            times.append(time.perf_counter())
-        seconds = (times[1] - times[0]) / steps
-    else:
+def one_rate(who: str, objective: str, compiled: bool) -> dict[str, Any]:
+    device = torch.device(hardware.best_device())
+    on_cpu = device.type == "cpu"
+    changes = {"accumulation": CPU_PARTS if on_cpu else None, "compile": compiled}
+    data, settings = prepared(objective, "full", "esperanto", device=device.type, **changes)
+    watch = Stopwatch(steps=1, warm_up=1) if on_cpu else Stopwatch(steps=30, warm_up=5)
+    if who == "ours":
         module = objective_named(objective)
         engine = pretraining.build_engine(module, module.build_model(data, settings), settings)
-        task = pretraining.pretraining_task(
-            data, settings, pretraining.validation_batch(data, settings)
-        )
-        seconds = seconds_a_step(engine, task, steps)
-    hardware = torch_hardware.describe(device, torch_hardware.native_precision(device), 1)
+        validation = pretraining.validation_batch(data, settings)
+        engine.fit(pretraining.pretraining_task(data, settings, validation), watch)
+    else:
+        model, collate = peers.stock_torch(who, data.tokenizer, settings, settings.target_rate)
+        rows = peers.rows_of(data, settings.block_size, settings.batch_size * settings.block_size)
+        model.to(device)
+        if compiled:
+            model.compile()
+        peers.fit_torch(model, collate, rows, watch, 1e-4, settings.accumulation)
+    rate = settings.batch_size * settings.block_size / watch.seconds_a_step
+    precision = hardware.native_precision(device)
     return {
-        "rate": batch_size * settings.block_size / seconds,
-        "on": f"{hardware}, batch {batch_size}",
+        "rate": rate,
+        "share": rate * operations_a_token(settings, len(data.tokenizer)) / matrix_rate(device),
+        "on": f"{hardware.describe(device, precision, 1)}, {len(data.tokenizer):,} tokens",
     }
+
+
+def operations_a_token(settings: Settings, vocab_size: int) -> float:
+    """In the products that our masked LM really does, forwards and back. Muon's are left out."""
+    width, kept = settings.width, settings.target_rate
+    keys_and_values = 2 * width**2
+    the_rest = 2 * width * (width + settings.feed_forward + settings.block_size)
+    layers = settings.layers * keys_and_values + (settings.layers - 1 + kept) * the_rest
+    return 6 * (layers + kept * width * (width + vocab_size))
+
+
+def matrix_rate(device: torch.device) -> float:
+    """Operations a second in one large product, in the precision of training."""
+    size, repeats = (2048, 10) if device.type == "cpu" else (8192, 50)
+    dtype = hardware.DTYPES[hardware.native_precision(device)]
+    matrix, times = torch.randn(size, size, dtype=dtype, device=device), []
+    for _ in range(2):  # the first round warms up
+        for _ in range(repeats):
+            product = matrix @ matrix
+        float(product[0, 0])
+        times.append(time.perf_counter())
+    return 2 * size**3 * repeats / (times[1] - times[0])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--batch-size", type=int, help="default: 32 on a GPU, and 2 on a CPU")
-    parser.add_argument("--steps", type=int, default=5)
-    options = vars(parser.parse_args())
-    for objective in STOCK:
-        ours, stock = (
-            measured(one_rate, objective=objective, stock=s, **options) for s in (False, True)
-        )
+    parser.add_argument("objectives", nargs="*", metavar="mlm|plm", default=list(STOCK))
+    ways = (False, True) if hardware.best_device() == "cuda" else (False,)
+    for objective in parser.parse_args().objectives:
+        best = []
+        for who in ("ours", STOCK[objective]):
+            results = [measured(one_rate, who, objective=objective, compiled=c) for c in ways]
+            for compiled, result in zip(ways, results, strict=True):
+                print(f"  {who}{', compiled' * compiled}: {result['rate']:,.0f} tokens a second")
+            best.append(max(results, key=lambda result: result["rate"]))
+        ours, stock = best
+        share = f", {ours['share']:.0%} of the matrix rate" * (objective == "mlm")
         print(
-            f"{objective} on {ours['on']}: ours {ours['rate']:,.0f} tokens a second, "
-            f"stock {stock['rate']:,.0f}: {ours['rate'] / stock['rate']:.1f}x",
-            flush=True,
+            f"{objective} on {ours['on']}: {ours['rate'] / stock['rate']:.2f}x{share}", flush=True
         )
 
 

@@ -5,81 +5,56 @@ is still above that of our worst seed, we were at least k times sooner. Compilin
 """
 
 import argparse
+import os
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from benchmarks import peers
-from benchmarks.jobs import measured
-from nbhelpers.blocks import pack_corpus
-from nbhelpers.corpus import lesson_corpus
+from benchmarks.jobs import measured, prepared
 from nbhelpers.evaluation import unigram_loss
 from nbhelpers.objectives import objective_named
-from nbhelpers.settings import choose_settings, from_text
 from nbhelpers.storage import read_json, write_json
-from nbhelpers.tokenizer import train_tokenizer
 from nbhelpers.training import pretraining
+from nbhelpers.training.timing import Countdown
 
 WINNERS = Path(__file__).with_name("winners.json")
-# For each peer: the objective, the multiple to aim for, and the choices that --tune tries.
-ROWS: dict[str, tuple[str, float, list[dict[str, Any]]]] = {
-    "roberta": (
-        "mlm",
-        10,
-        [{"learning_rate": r, "block": b} for r, b in ((1e-3, 16), (2e-3, 16), (2e-3, 32))],
-    ),
-    "modernbert": (
-        "mlm",
-        2,
-        [{"learning_rate": r, "block": b} for r, b in ((2e-3, 128), (2e-3, 32), (4e-3, 32))],
-    ),
-    "xlnet": (
-        "plm",
-        8,
-        [{"learning_rate": r, "block": b} for r, b in ((2e-3, 128), (2e-3, 32), (4e-3, 32))],
-    ),
-    "keras-hub": (
-        "clm",
-        4,
-        [
-            {"learning_rate": r, "block": b, "xla": x}
-            for r, b, x in ((2e-3, 128, False), (4e-3, 32, False), (4e-3, 32, True))
-        ],
-    ),
-    "gpt2": (
-        "clm",
-        2,
-        [{"learning_rate": r, "block": b} for r, b in ((2e-3, 128), (2e-3, 32), (4e-3, 32))],
-    ),
+CHOICES = ("learning_rate", "block", "tokens_a_step")
+
+
+class Row(NamedTuple):
+    objective: str
+    multiple: float
+
+
+ROWS = {
+    "roberta": Row("mlm", 10),
+    "modernbert": Row("mlm", 2),
+    "xlnet": Row("plm", 8),
+    "keras-hub": Row("clm", 4),
+    "gpt2": Row("clm", 2),
 }
-
-
-class WallClock:
-    """A `Pacer` on the peers' own schedule, so that both sides are timed by the same code."""
-
-    def __init__(self, seconds: float) -> None:
-        self.step, self.schedule = 0, peers.timed_schedule(seconds)
-
-    def next_rate(self) -> float | None:
-        return next(self.schedule, (None, None))[1]
-
-    def step_done(self, loss: Any) -> None:
-        self.step += 1
-
-    def restart_clock(self) -> None:
-        pass
+SWEEPS = {  # values of CHOICES
+    "roberta": [(1e-3, 16, 1024), (2e-3, 16, 1024), (1e-3, 8, 1024)],
+    "modernbert": [(2e-3, 32, 1024), (2e-3, 32, 2048), (2e-3, 16, 1024), (1e-3, 32, 1024)],
+    "xlnet": [(2e-3, 32, 1024), (2e-3, 16, 1024), (1e-3, 32, 1024)],
+    "keras-hub": [(4e-3, 32, 2048), (3e-3, 32, 1024), (1.5e-3, 64, 1024)],
+    "gpt2": [(2e-3, 32, 1024), (2e-3, 64, 1024), (1e-3, 32, 1024), (1e-3, 64, 1024)],
+}
+LONG_MINUTES = 4  # the sweep is brief and favours short blocks, so from here on they are doubled
+LARGER = {"layers": 4, "width": 384, "heads": 6, "feed_forward": 768, "learning_rate": 2.5e-3}
+OTHER_CORPUS = {"mlm": "wikitext-2", "plm": "wikitext-2", "clm": "esperanto"}
+CONDITIONS = ("avx2", "one-core", "larger", "other-corpus")
 
 
 def one_run(
-    who: str, objective: str, seconds: float, corpus: str | None, changes: dict, choice: dict
+    who: str, objective: str, seconds: float, changes: dict[str, Any], choice: dict[str, Any]
 ) -> dict[str, float]:
-    settings = choose_settings(objective, "workshop", device="cpu", **changes)
-    text = lesson_corpus(corpus, settings)
-    data = pack_corpus(text, train_tokenizer(text.train, settings), settings.block_size)
+    data, settings = prepared(objective, **changes)
     validation = pretraining.validation_batch(data, settings)
     if who == "ours":
         module = objective_named(objective)
         engine = pretraining.build_engine(module, module.build_model(data, settings), settings)
-        clock = WallClock(seconds)
+        clock = Countdown(seconds)
         engine.fit(pretraining.pretraining_task(data, settings, validation), clock)
         result = {"loss": engine.loss(validation), "steps": clock.step}
     elif who == "keras-hub":
@@ -89,53 +64,59 @@ def one_run(
     return result | {"baseline": unigram_loss(data.train.token_counts, validation)}
 
 
-def compare(peer: str, options: argparse.Namespace) -> None:
-    objective, multiple, choices = ROWS[peer]
-    multiple = options.multiple or multiple
-    changes = {"validation_tokens": 100_000} | {k: from_text(v) for k, v in options.set}
+def run(who: str, objective: str, seconds: float, choice: dict, **changes: Any) -> dict[str, float]:
+    options = {"objective": objective, "seconds": seconds, "changes": changes, "choice": choice}
+    result = measured(one_run, who, **options)
+    print(
+        f"  {who:<10} {seconds:4.0f} s {result['steps']:6,} steps  loss {result['loss']:.3f} "
+        f"(baseline {result['baseline']:.3f})  {choice or changes}",
+        flush=True,
+    )
+    return result
 
-    def run(who: str, times: float, seed: int, choice: dict[str, Any]) -> float:
-        seconds = 60.0 * options.minutes * times
-        result = measured(
-            one_run,
-            keras_hub=who == "keras-hub",
-            who=who,
-            objective=objective,
-            seconds=seconds,
-            corpus=options.corpus,
-            changes=changes | {"seed": seed},
-            choice=choice,
-        )
-        print(
-            f"  {who:<10} {seconds:4.0f} s {result['steps']:6,} steps  loss {result['loss']:.3f} "
-            f"(baseline {result['baseline']:.3f})  {choice or f'seed {seed}'}",
-            flush=True,
-        )
-        return result["loss"]
 
-    ours = max(run("ours", 1, seed, {}) for seed in range(options.seeds))
-    winners = read_json(WINNERS) if WINNERS.exists() else {}
-    if options.tune or peer not in winners:
-        losses = [run(peer, multiple, 0, choice) for choice in choices]
-        theirs = min(losses)
-        write_json(WINNERS, winners | {peer: choices[losses.index(theirs)]})
-    else:
-        theirs = run(peer, multiple, 0, winners[peer])
-    print(f"{multiple:g}x sooner than {peer}: {'yes' if ours < theirs else 'NO'}", flush=True)
+def tune(peer: str, seconds: float) -> None:
+    choices = [dict(zip(CHOICES, values, strict=True)) for values in SWEEPS[peer]]
+    best = min(choices, key=lambda each: run(peer, ROWS[peer].objective, seconds, each)["loss"])
+    write_json(WINNERS, read_json(WINNERS) | {peer: best})
+
+
+def compare(peer: str, minutes: float, seeds: int, condition: str | None) -> None:
+    objective, multiple = ROWS[peer]
+    choice, changes = read_json(WINNERS)[peer], {}
+    if minutes * multiple >= LONG_MINUTES:
+        choice = choice | {"block": 2 * choice["block"]}
+    if condition == "other-corpus":
+        changes = {"corpus": OTHER_CORPUS[objective]}
+    if condition == "larger":  # twice the width, so both sides about halve their learning rate
+        changes, choice = LARGER, choice | {"learning_rate": choice["learning_rate"] / 2}
+    ours = [run("ours", objective, 60 * minutes, {}, seed=n, **changes) for n in range(seeds)]
+    theirs = run(peer, objective, 60 * minutes * multiple, choice, **changes)
+    if theirs["baseline"] != ours[0]["baseline"]:
+        raise SystemExit("The two sides were scored on different tokens. Delete runs/benchmarks.")
+    sooner = max(result["loss"] for result in ours) < theirs["loss"]
+    print(f"{multiple:g}x sooner than {peer}: {'yes' if sooner else 'NO'}", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peers", nargs="*", metavar="PEER", help=f"of {', '.join(ROWS)}")
-    parser.add_argument("--minutes", type=float, default=1)
-    parser.add_argument("--multiple", type=float, help="k, instead of each row's target")
+    parser.add_argument("--minutes", type=float, default=1.0)
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--corpus")
-    parser.add_argument("--set", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"))
-    parser.add_argument("--tune", action="store_true", help="try each choice, and store the best")
+    parser.add_argument("--condition", choices=CONDITIONS)
+    parser.add_argument("--tune", type=float, metavar="SECONDS", help="sweep, and store the best")
     options = parser.parse_args()
+    if unknown := set(options.peers) - set(ROWS):
+        parser.error(f"there is no peer {', '.join(unknown)}")
+    if options.condition == "avx2":
+        os.environ["ONEDNN_MAX_CPU_ISA"] = "AVX2"
+    if options.condition == "one-core":
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     for peer in options.peers or ROWS:
-        compare(peer, options)
+        if options.tune:
+            tune(peer, options.tune)
+        else:
+            compare(peer, options.minutes, options.seeds, options.condition)
 
 
 if __name__ == "__main__":

@@ -25,7 +25,10 @@ _CHOICES = {
     "precision": ("auto", "bf16", "fp16", "fp32"),
 }
 # These change how the work is carried out and not what is learned, so a run resumes across them.
-_MECHANICS = ("preset", "accumulation", "device", "precision", "hub_megabytes", "shrink_to_fit")
+_MECHANICS = (
+    *("accumulation", "device", "precision", "compile"),
+    *("preset", "hub_megabytes", "shrink_to_fit"),
+)
 SIZES = ("vocab_size", "layers", "width", "heads", "feed_forward")
 
 
@@ -47,6 +50,7 @@ class TrainingSettings:
 
     device: str = "auto"
     precision: str = "auto"
+    compile: bool = False  # torch.compile, whose minute or so only a long GPU run can win back
 
     def __post_init__(self) -> None:
         for field in fields(self):

@@ -21,6 +21,13 @@ def next_token_loss(targets: Any, logits: Any) -> Any:
 
 
 @tf.function(jit_compile=True)
+def summed_loss(targets: Any, logits: Any) -> Any:
+    """For scoring. XLA sees that the gradient goes unused, and never computes it."""
+    flat = tf.reshape(logits, [-1, logits.shape[-1]])
+    return _loss_and_gradient(tf.reshape(tf.cast(targets, tf.int32), [-1]), flat)[0]
+
+
+@tf.function(jit_compile=True)
 def _loss_and_gradient(targets: Any, logits: Any) -> tuple[Any, Any]:
     """Together and compiled, these take a few passes over the logits instead of a dozen."""
     scored = tf.cast(targets != IGNORED, tf.float32)[:, None]

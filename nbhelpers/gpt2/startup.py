@@ -29,8 +29,11 @@ def _without_banners() -> Iterator[None]:
 
 
 with _without_banners():
-    import tensorflow  # noqa: F401, I001  (first, so that its absence is what gets reported)
+    import tensorflow  # noqa: I001  (first, so that its absence is what gets reported)
     import keras
+
+# Newer GPUs would round float32 products to 10 bits, and scores would not match other machines'.
+tensorflow.config.experimental.enable_tensor_float_32_execution(False)
 
 if keras.backend.backend() != "tensorflow":
     raise NbhelpersError(

@@ -1,47 +1,20 @@
 """What size of model suits this corpus, this budget and this machine."""
 
 import json
-import time
 from dataclasses import dataclass
-from typing import Any, SupportsFloat
+from typing import Any
 
 from nbhelpers.blocks import PackedCorpus
 from nbhelpers.objectives import objective_named
 from nbhelpers.settings import Settings, choose_settings
 from nbhelpers.training import pretraining
 from nbhelpers.training.budget import Budget
-from nbhelpers.training.task import Engine, Task
+from nbhelpers.training.timing import seconds_a_step
 
 SHAPES = ((2, 64), (2, 96), (2, 128), (2, 192), (4, 256), (6, 384), (8, 512), (12, 768))
 # A rule of thumb, below the 20 of large models since half of a small one is its embeddings.
 TOKENS_A_PARAMETER = 4
 USEFUL_PASSES = 20  # further ones are no reason for a larger model
-
-
-class Stopwatch:
-    """A `Pacer` that times some steps, after a few that warm up."""
-
-    def __init__(self, steps: int, warm_up: int = 2) -> None:
-        self.step, self.warm_up, self.last = 0, warm_up, warm_up + steps
-        self.times: list[float] = []
-
-    def next_rate(self) -> float | None:
-        return 0.01 if self.step < self.last else None
-
-    def step_done(self, loss: SupportsFloat) -> None:
-        self.step += 1
-        if self.step in (self.warm_up, self.last):
-            float(loss)  # wait for the GPU
-            self.times.append(time.perf_counter())
-
-    def restart_clock(self) -> None:
-        pass
-
-
-def seconds_a_step(engine: Engine, task: Task, steps: int = 5) -> float:
-    watch = Stopwatch(steps)
-    engine.fit(task, watch)
-    return (watch.times[1] - watch.times[0]) / steps
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,11 @@ import numpy as np
 import tensorflow as tf
 from safetensors.numpy import load_file, save_file
 
-from nbhelpers.batches import Batch, target_count
+from nbhelpers.batches import Batch
 from nbhelpers.evaluation import mean_loss
 from nbhelpers.gpt2 import GPT2, Config, next_token_loss, save_gpt2
 from nbhelpers.gpt2.data import batches_of_steps
+from nbhelpers.gpt2.loss import summed_loss
 from nbhelpers.gpt2.weights import named_weights
 from nbhelpers.settings import Settings
 from nbhelpers.training import keras_hardware as hardware
@@ -101,8 +102,8 @@ class KerasEngine:
             self.learner.compile(self.optimizer, jit_compile=whole_step)
             self.learner.optimizer.build(self.learner.trainable_weights)
         _copy_weights(model, self.learner)
-        self._mean_loss = tf.function(
-            lambda inputs, targets: next_token_loss(targets, model(inputs)),
+        self._summed_loss = tf.function(
+            lambda inputs, targets: summed_loss(targets, model(inputs)),
             [tf.TensorSpec((None, None), tf.int64)] * 2,
             autograph=False,
         )
@@ -121,7 +122,7 @@ class KerasEngine:
 
     def loss(self, batch: Batch) -> float:
         def summed(part: Batch) -> float:
-            return float(self._mean_loss(part["input_ids"], part["targets"])) * target_count(part)
+            return float(self._summed_loss(part["input_ids"], part["targets"]))
 
         _copy_weights(self.learner, self._model)
         return mean_loss(summed, batch, min(self.part_rows, 4))

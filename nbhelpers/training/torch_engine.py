@@ -56,6 +56,8 @@ class TorchEngine:
         self.replica: Any = self.summed_loss
         if count > 1:
             self.replica = DistributedDataParallel(self.summed_loss, find_unused_parameters=True)
+        if settings.compile:
+            self.replica = torch.compile(self.replica)
         self.optimizers = build_optimizers(self.model, settings, bf16=precision == "bf16")
         # Small gradients underflow in fp16 unless the loss is scaled up first.
         self.scaler = torch.amp.GradScaler(self.device.type, enabled=precision == "fp16")

@@ -1,6 +1,7 @@
 """A figure as a PNG with a description, drawn without touching pyplot's global state."""
 
 import base64
+import html
 import io
 from dataclasses import dataclass
 from typing import Any
@@ -20,8 +21,12 @@ class Picture:
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, str], dict[str, Any]]:
         png = io.BytesIO()
         self.figure.savefig(png, format="png", dpi=100 * _SHARPNESS, facecolor="white")
-        data = {"image/png": base64.b64encode(png.getvalue()).decode(), "text/plain": repr(self)}
+        encoded = base64.b64encode(png.getvalue()).decode()
         width = round(100 * self.figure.get_figwidth())
+        # JupyterLab ignores a PNG's alt text, so a screen reader needs the picture as HTML too.
+        alt = html.escape(self.description)
+        tag = f'<img alt="{alt}" width="{width}" src="data:image/png;base64,{encoded}">'
+        data = {"text/html": tag, "image/png": encoded, "text/plain": repr(self)}
         return data, {"image/png": {"width": width, "alt": self.description}}
 
     def __repr__(self) -> str:

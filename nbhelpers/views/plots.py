@@ -113,6 +113,21 @@ def next_token_choices(
     return Picture(figure, f"Next-token chances. Outside the top eight, {'; '.join(rests)}.")
 
 
+def laps(results: Sequence[tuple[str, int, float]]) -> Picture:
+    """The steps and the loss of equally long runs. The first is the one to compare with."""
+    names, steps, losses = zip(*results, strict=True)
+    figure, (left, right) = canvas(8.0, 2.6, ncols=2, sharey=True)
+    colours = [BLUE] + ["#BBBBBB"] * (len(names) - 1)
+    for axes, values, style in ((left, steps, "{:,.0f}"), (right, losses, "{:.2f}")):
+        axes.bar_label(axes.barh(names, values, color=colours), fmt=style, padding=3)
+        axes.margins(x=0.15)
+    left.invert_yaxis()
+    left.set_xlabel("steps taken")
+    right.set_xlabel("validation loss (lower is better)")
+    said = (f"{name}: {count:,} steps, loss {loss:.2f}" for name, count, loss in results)
+    return Picture(figure, f"Equally long runs. {'; '.join(said)}.")
+
+
 def probe_scores(scores: Mapping[str, Mapping[str, float]]) -> Picture:
     """For each model and probe, how often the grammatical sentence was preferred."""
     figure, axes = canvas(height=2.8)

@@ -44,6 +44,13 @@ def test_the_cache_changes_nothing_even_past_the_context(model, options, length)
     assert len(cached) == 25
 
 
+@pytest.mark.parametrize("width", [32, 512], ids=["compiled", "not compiled"])
+def test_greedy_text_is_what_the_plain_model_predicts_in_a_cache_shorter_than_it(width):
+    model = GPT2(replace(SMALL, n_positions=300, n_embd=width, n_layer=1))
+    ids = [*range(3), *generate_ids(model, range(3), 125, temperature=0, stop_at_end=False)]
+    assert model(np.array([ids[:-1]])).numpy()[0, 2:].argmax(-1).tolist() == ids[3:]
+
+
 def test_generation_is_seeded_and_stops_at_the_end_token(model):
     def write(seed, **options):
         return generate_ids(model, [1], 400, temperature=5, seed=seed, **options)

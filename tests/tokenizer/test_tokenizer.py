@@ -103,3 +103,9 @@ def test_the_sample_reaches_the_end_of_a_large_corpus():
 def test_a_common_word_is_one_readable_token_in_any_script(word):
     tokenizer = train_tokenizer(dataset(f"{word} " * 5), tiny_settings())
     assert readable_tokens(tokenizer, ids(tokenizer, word)) == ["<s>", f"·{word}", "</s>"]
+
+
+def test_a_common_word_that_starts_no_other_is_one_unigram_token():
+    documents = dataset(*(f"la {word} estas bela" for word in ("domo", "kato", "urbo") * 20))
+    tokenizer = train_tokenizer(documents, tiny_settings("plm"))
+    assert len(tokenizer("la kato estas bela", add_special_tokens=False).input_ids) == 4

@@ -18,8 +18,9 @@ from nbhelpers.objectives import objective_named
 from nbhelpers.presets import PRESETS
 from nbhelpers.settings import choose_settings
 from nbhelpers.training import prepare, preparing, train
-from nbhelpers.training.advice import Stopwatch, advise, suggest
+from nbhelpers.training.advice import advise, suggest
 from nbhelpers.training.pretraining import build_engine, pretraining_task, validation_batch
+from nbhelpers.training.timing import Stopwatch
 from nbhelpers.uploading import upload
 
 BRIEF = {"batch_size": 8, "validation_tokens": 2000, "precision": "fp32"}

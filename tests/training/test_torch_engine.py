@@ -2,15 +2,20 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
+from unittest import mock
 
 import numpy as np
 import pytest
 import torch
 from support import largest_difference, tiny_arguments, tiny_settings
+from torch.utils._python_dispatch import TorchDispatchMode
 
-from nbhelpers.objectives import mlm
-from nbhelpers.training import train
+from nbhelpers.objectives import mlm, objective_named
+from nbhelpers.training import timing, train, tricks
 from nbhelpers.training.muon import MOMENTUM, Muon, orthogonalise
+from nbhelpers.training.pretraining import pretraining_task, validation_batch
+from nbhelpers.training.timing import Stopwatch
 from nbhelpers.training.torch_engine import TorchEngine
 
 
@@ -36,6 +41,64 @@ def test_half_precision_follows_full_precision(data, precision, tmp_path):
     )
     assert precision in half["hardware"]
     assert half["validation_loss"] == pytest.approx(full["validation_loss"], abs=0.02)
+
+
+@pytest.mark.parametrize("objective", ["mlm", "plm"])
+def test_a_step_never_waits_for_the_device_and_keeps_its_shapes(packed, objective):
+    """Reading a value, or making a shape that depends on one, is what stalls a GPU."""
+    calls = []
+
+    class Record(TorchDispatchMode):
+        def __torch_dispatch__(self, operation, types, arguments=(), options=None):
+            calls.append((operation, [a.shape for a in arguments if torch.is_tensor(a)]))
+            return operation(*arguments, **options or {})
+
+    data, settings, module = packed(objective), tiny_settings(objective), objective_named(objective)
+    engine = TorchEngine(module.build_model(data, settings), module.target_logits, settings)
+    task = pretraining_task(data, settings, validation_batch(data, settings))
+    engine.fit(task, Stopwatch(0, warm_up=1))
+    pacer = mock.Mock(step=0, **{"next_rate.side_effect": [1.0, 1.0, None]})
+    pacer.step_done = lambda _: setattr(pacer, "step", 1)
+    with Record():
+        engine.fit(task, pacer)
+    assert calls[: len(calls) // 2] == calls[len(calls) // 2 :] != []
+    waits = {torch.Tag.data_dependent_output, torch.Tag.dynamic_output_shape}
+    assert {str(operation) for operation, _ in calls if waits & set(operation.tags)} == set()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("objective", ["mlm", "plm"])
+def test_compiled_as_one_graph_it_learns_the_same(packed, objective, tmp_path, monkeypatch):
+    """The eager backend traces all that a GPU's would, and needs no C compiler."""
+    whole = mock.Mock(side_effect=partial(torch.compile, fullgraph=True, backend="aot_eager"))
+    monkeypatch.setattr(torch, "compile", whole)
+    for compiled in (False, True):
+        train(
+            packed(objective), tiny_settings(objective, compile=compiled), tmp_path / str(compiled)
+        )
+    assert whole.call_count == 1
+    assert largest_difference(tmp_path / "False", tmp_path / "True") < 1e-3
+
+
+def test_each_lap_of_the_race_leaves_out_its_own_trick(data, monkeypatch):
+    monkeypatch.setattr(tricks, "Countdown", lambda seconds: Stopwatch(2, warm_up=1))
+    stock = mock.Mock(side_effect=tricks._stock_logits)
+    monkeypatch.setattr(tricks, "_stock_logits", stock)
+    laps = {lap.name: lap.loss for lap in tricks.race(data, tiny_settings(precision="bf16"))}
+    usual = laps.pop("every trick")
+    assert stock.called
+    assert laps.pop("without targets only") == pytest.approx(usual, abs=1e-3)
+    assert laps.pop("without head start") > usual + 0.5
+    assert len({usual, *laps.values()}) == 3
+
+
+def test_a_countdown_completes_its_schedule_though_the_first_step_compiles(monkeypatch):
+    clock = iter([0, 50, *np.arange(50, 101, 0.5)])
+    monkeypatch.setattr(timing, "time", mock.Mock(monotonic=lambda: next(clock)))
+    rates = list(iter(timing.Countdown(100).next_rate, None))
+    assert (len(rates), max(rates)) == (101, 1)
+    assert rates[2] < 0.3
+    assert rates[-1] < 0.03
 
 
 def test_bf16_is_not_chosen_where_it_would_be_emulated():

@@ -6,6 +6,7 @@ from support import dataset
 
 from nbhelpers.objectives.masking import mask_tokens
 from nbhelpers.views import plots, show
+from nbhelpers.views.picture import Picture, canvas
 
 HOSTILE = "<script>alert(1)</script> $x$"
 
@@ -53,3 +54,5 @@ def test_any_token_can_label_a_figure():
     content, metadata = picture._repr_mimebundle_()
     assert base64.b64decode(content["image/png"]).startswith(b"\x89PNG")
     assert metadata["image/png"]["alt"] == "Attention weights of 2 heads over 3 tokens."
+    hostile = Picture(canvas()[0], '"><b>')._repr_mimebundle_()[0]["text/html"]
+    assert hostile.startswith('<img alt="&quot;&gt;&lt;b&gt;" ')
