@@ -5,7 +5,6 @@ channels:
   - nodefaults
 dependencies:
   - python=3.12
-  - accelerate>=1.14
   - datasets>=4.0
   - ipywidgets
   - jupyterlab
@@ -16,4 +15,4 @@ dependencies:
   - transformers>=5.15
   - pip
   - pip:
-      - --editable .[tensorflow]
+      - --editable .[torch,tensorflow]

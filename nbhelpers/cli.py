@@ -63,6 +63,13 @@ def build_parser() -> argparse.ArgumentParser:
     download.set_defaults(action=download_data)
     download.add_argument("--to", metavar="DIR", help="also copy it here, for NBHELPERS_DATA")
 
+    lessons = commands.add_parser("lessons", help="copy the lessons into a folder")
+    lessons.set_defaults(action=hand_out_lessons)
+    lessons.add_argument("folder", metavar="DIR", help="files that are there already are kept")
+
+    doctor = commands.add_parser("doctor", help="check that this machine is ready")
+    doctor.set_defaults(action=check_machine)
+
     upload = commands.add_parser("upload", help="send a model folder to the Hugging Face Hub")
     upload.set_defaults(action=upload_model)
     upload.add_argument("folder", metavar="DIR", help="a run folder or a model folder")
@@ -115,6 +122,29 @@ def run_lessons(options: argparse.Namespace) -> None:
     if options.preset:
         parameters["PRESET"] = options.preset
     run_notebooks(options.notebooks, parameters, options.output)
+
+
+def hand_out_lessons(options: argparse.Namespace) -> None:
+    from nbhelpers.lessons import copy_lessons, lessons
+
+    folder = Path(options.folder).expanduser()
+    copied = len(copy_lessons(folder))
+    kept = len(lessons()) - copied
+    print(
+        f"Lessons copied to {folder}: {copied}." + f" Already there, and kept: {kept}." * bool(kept)
+    )
+
+
+def check_machine(options: argparse.Namespace) -> None:
+    from nbhelpers.doctor import examine
+
+    faults = []
+    for finding in examine():
+        print(finding, flush=True)
+        faults += [finding.subject] * (finding.level == "FAULT")
+    if faults:
+        raise NbhelpersError(f"This machine is not ready. See above for: {', '.join(faults)}.")
+    print("This machine is ready.")
 
 
 def _prepared(options: argparse.Namespace, output: str | None) -> tuple[Any, Any]:
@@ -182,7 +212,7 @@ def download_data(options: argparse.Namespace) -> None:
         for name, source in models.items():
             if not (destination := folder / "models" / name).exists():
                 with written_whole(destination) as partial:
-                    shutil.copytree(source, partial)
+                    shutil.copytree(source, partial, copy_function=shutil.copyfile)  # writable
         credits = "".join(f"{file.file}: {file.credit} ({file.licence})\n" for file in pinned)
         (folder / "nbhelpers-credits.txt").write_text(credits, encoding="utf-8")
         print(f"They are copied to {folder}. To use them, set NBHELPERS_DATA to that folder.")

@@ -1,9 +1,10 @@
-"""Fitting in with the machine: how many cores are really ours, and how memory is reused."""
+"""Fitting in with the machine: which cores and memory are ours, and how memory is reused."""
 
 import ctypes
 import math
 import os
 import platform
+import sys
 from pathlib import Path
 
 _CGROUP = Path("/sys/fs/cgroup")
@@ -19,6 +20,15 @@ def usable_cores() -> int:
     return math.ceil(min(cores or 1, quota))
 
 
+def usable_memory() -> int:
+    """In bytes. Here too, a container's limit is not what its host reports."""
+    import psutil
+
+    files = [_CGROUP / "memory.max", _CGROUP / "memory/memory.limit_in_bytes"]
+    limits = [file.read_bytes().strip() for file in files if file.is_file()]
+    return min([psutil.virtual_memory().total, *(int(each) for each in limits if each.isdigit())])
+
+
 def limit_threads() -> None:
     """Dozens of threads on one core's quota spend their time waiting for each other."""
     if (cores := usable_cores()) < (os.cpu_count() or 1) // 2:
@@ -28,7 +38,7 @@ def limit_threads() -> None:
 
 def keep_freed_memory() -> None:
     """Linux hands large freed tensors back to the system, which zeroes them again every step."""
-    if platform.libc_ver()[0] == "glibc":
+    if sys.platform == "linux" and platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
         libc.mallopt(_M_TRIM_THRESHOLD, 1 << 30)

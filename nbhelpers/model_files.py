@@ -32,11 +32,22 @@ def model_folder(name: ModelName, weights: bool = True) -> Path:
         or ("/" in name and path.parent.exists())
     ):
         raise NbhelpersError(f"There is no folder {name}.")
-    if handed_out := os.environ.get("NBHELPERS_DATA"):
-        copy = Path(handed_out).expanduser() / "models" / name
-        if (copy / "config.json").is_file():
-            return copy
-    return _from_hub(name, ("config.json", *_TOKENIZER, *_WEIGHTS * weights))
+    return _handed_out(name) or _from_hub(name, ("config.json", *_TOKENIZER, *_WEIGHTS * weights))
+
+
+def local_model(name: str) -> Path | None:
+    """The folder of a Hub model, if it can be had with no connection."""
+    from huggingface_hub import try_to_load_from_cache
+
+    cached = try_to_load_from_cache(name, "model.safetensors")
+    return _handed_out(name) or (Path(cached).parent if isinstance(cached, str) else None)
+
+
+def _handed_out(name: str) -> Path | None:
+    if not (folder := os.environ.get("NBHELPERS_DATA")):
+        return None
+    copy = Path(folder).expanduser() / "models" / name
+    return copy if (copy / "config.json").is_file() else None
 
 
 def model_fingerprint(folder: Path) -> str:

@@ -16,30 +16,12 @@ from jupyter_client.kernelspec import KernelSpecManager
 from nbclient.exceptions import DeadKernelError
 
 from nbhelpers.errors import NbhelpersError
+from nbhelpers.lessons import find_notebook, lessons
 from nbhelpers.settings import from_text
 from nbhelpers.storage import runs_root, short_path
+from nbhelpers.versions import differences
 
 _TYPES = {"str": str, "int": int, "float": float, "bool": bool, "None": type(None)}
-
-
-def lessons() -> list[Path]:
-    """The lessons inside an installed package, or beside the package in a clone."""
-    package = Path(__file__).parent
-    return sorted((package / "lessons").glob("*.ipynb")) or sorted(
-        (package.parent / "notebooks").glob("[0-9][0-9]_*.ipynb")
-    )
-
-
-def find_notebook(name: str | os.PathLike[str]) -> Path:
-    """A path, or a lesson by its number or name: `1`, `01`, `esperberto`, `01_esperberto`."""
-    if Path(name).is_file():
-        return Path(name)
-    for lesson in lessons():
-        number, title = lesson.stem.split("_", 1)
-        if str(name) in (number, number.lstrip("0"), title, lesson.stem, lesson.name):
-            return lesson
-    known = ", ".join(lesson.stem for lesson in lessons())
-    raise NbhelpersError(f"There is no notebook {str(name)!r}. The lessons are: {known}.")
 
 
 def run_notebooks(
@@ -155,4 +137,5 @@ def _unfinished(copy: Path) -> str:
 
 
 def _failure(notebook: Path, copy: Path, problem: str) -> NbhelpersError:
-    return NbhelpersError(f"{notebook.name} {problem}\nThe executed copy is {short_path(copy)}")
+    kept = f"The executed copy is {short_path(copy)}"
+    return NbhelpersError(f"{notebook.name} {problem}\n{differences()}\n{kept}")

@@ -1,6 +1,10 @@
 """What several test files share."""
 
+import re
 import sys
+import sysconfig
+import venv
+from pathlib import Path
 
 import numpy as np
 from datasets import Dataset
@@ -43,6 +47,22 @@ def largest_difference(first_run, second_run):
     first, second = (load_file(run / "model/model.safetensors") for run in (first_run, second_run))
     assert first.keys() == second.keys()
     return max(np.abs(first[name] - second[name]).max() for name in first)
+
+
+def linked_environment(folder, left_out):
+    """The Python of a new environment, which sees this one's packages but those that match.
+
+    They lie outside it, so its pip can add packages and can never change this environment.
+    """
+    venv.create(folder / "env", symlinks=True)
+    packages, links = Path(sysconfig.get_path("purelib")), folder / "links"
+    links.mkdir()
+    for entry in packages.iterdir():
+        if not re.match(left_out, entry.name):
+            (links / entry.name).symlink_to(entry)
+    own = folder / "env" / packages.relative_to(sys.prefix)
+    (own / "links.pth").write_text(f"import site; site.addsitedir({str(links)!r})", "utf-8")
+    return folder / "env" / Path(sys.executable).relative_to(sys.prefix)
 
 
 def snapshot(folder):

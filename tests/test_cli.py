@@ -8,6 +8,7 @@ from support import NBHELPERS, tiny_arguments
 
 from nbhelpers.cli import main
 from nbhelpers.corpus import load_corpus
+from nbhelpers.lessons import lessons
 from nbhelpers.model_files import model_folder
 from nbhelpers.presets import TRAINED_READER
 from nbhelpers.qa.reader import Reader
@@ -39,6 +40,18 @@ def test_bad_input_gets_one_line_and_no_folder(tmp_path, monkeypatch, capsys, ar
     assert not (tmp_path / "run").exists()
 
 
+def test_lessons_are_copied_out_and_a_learners_changes_are_kept(tmp_path, capsys):
+    folder = tmp_path / "mia kurso ŝ"
+    assert main(["lessons", str(folder)]) == 0
+    first, second, *_ = sorted(folder.iterdir())
+    first.write_bytes(b"my notes")
+    second.unlink()
+    assert main(["lessons", str(folder)]) == 0
+    assert (first.read_bytes(), second.read_bytes()) == (b"my notes", lessons()[1].read_bytes())
+    assert f": 1. Already there, and kept: {len(lessons()) - 1}." in capsys.readouterr().out
+    assert main(["lessons", str(first)]) == 1
+
+
 def test_corpus_shows_counts_and_disarms_control_codes(tmp_path, capsys):
     lines = [f"\x1b[31m linio {number}" for number in range(100)]
     (tmp_path / "a.txt").write_text("\n".join(lines), encoding="utf-8")
@@ -61,18 +74,17 @@ def test_a_downloaded_folder_is_enough_offline(esperanto, hub, tmp_path, request
     )
 
 
-@pytest.mark.parametrize(
-    ("imports", "unwanted"),
-    [
-        ("nbhelpers.cli", {"numpy", "transformers"}),
-        ("nbhelpers.training, nbhelpers.views.show, nbhelpers.views.plots", {"torch", "keras"}),
-    ],
-)
-def test_nothing_heavy_is_imported_early(imports, unwanted):
-    code = f"import sys, {imports}; print(*sys.modules)"
-    assert not unwanted & set(
-        subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    )
+def loaded_by(statement):
+    code = f"import sys; {statement}; print(*sys.modules)"
+    return set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+
+
+def test_nothing_heavy_is_imported_early():
+    assert not {"numpy", "transformers"} & loaded_by("import nbhelpers.cli")
+    # Older releases of transformers load PyTorch with their tokenizers, if it is installed.
+    theirs = loaded_by("from transformers import PreTrainedTokenizerFast")
+    ours = loaded_by("import nbhelpers.training, nbhelpers.views.show, nbhelpers.views.plots")
+    assert not {"torch", "keras"} & (ours - theirs)
 
 
 def test_a_terminal_that_cannot_spell_the_text_gets_escapes():

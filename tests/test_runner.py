@@ -1,12 +1,14 @@
 import json
 import sys
+from pathlib import Path
 
 import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
 from nbhelpers.errors import NbhelpersError
-from nbhelpers.runner import find_notebook, run_notebooks
+from nbhelpers.lessons import find_notebook
+from nbhelpers.runner import run_notebooks
 
 PARAMETERS = "FLAG = False\nSEED: int = 0\nMINUTES: float = None\nNAME: str = None"
 
@@ -69,7 +71,7 @@ def test_bad_parameters_are_refused_before_anything_runs(notebook, runs, paramet
 def test_a_failure_names_notebook_cell_and_error_and_keeps_the_copy(
     notebook, runs, source, message
 ):
-    with pytest.raises(NbhelpersError, match=f"lesson.ipynb {message}"):
+    with pytest.raises(NbhelpersError, match=f"(?s)lesson.ipynb {message}.* pinned version"):
         run_notebooks([notebook("print('so far')", source, "print('too far')")])
     [copy] = runs.iterdir()
     outputs = [
@@ -81,6 +83,12 @@ def test_a_failure_names_notebook_cell_and_error_and_keeps_the_copy(
 @pytest.mark.parametrize("name", ["1", "01", "esperberto", "01_esperberto.ipynb"])
 def test_lessons_are_found_by_number_or_name(name):
     assert find_notebook(name).name == "01_esperberto.ipynb"
+
+
+def test_a_learners_copy_is_not_taken_for_the_lesson(monkeypatch):
+    names = ["01_a-Copy1.ipynb", "01_a.executed.ipynb", "01_a.ipynb", "Untitled.ipynb"]
+    monkeypatch.setattr("nbhelpers.lessons.shipped", lambda _: list(map(Path, names)))
+    assert find_notebook("01") == Path("01_a.ipynb")
 
 
 def test_what_is_not_a_notebook_is_a_clear_error(tmp_path):

@@ -1,12 +1,11 @@
 """Where lesson 07's text comes from: a path, an upload to Colab, or an example."""
 
-import sys
 from itertools import islice
 from pathlib import Path
 
+from nbhelpers.colab import uploaded_files
 from nbhelpers.corpus import practice
 from nbhelpers.corpus.downloads import fetch, or_else_offline, pinned_files
-from nbhelpers.errors import NbhelpersError
 from nbhelpers.storage import cached_folder, file_digest
 
 EXAMPLE_BOOK = "esperanto/17482-0.txt"  # Alice in Wonderland
@@ -15,11 +14,7 @@ EXAMPLE_BOOK = "esperanto/17482-0.txt"  # Alice in Wonderland
 def chosen_files(choice: str | None) -> list[str | Path]:
     """`None` is one small book, and "upload" opens Colab's dialog. All else is passed on."""
     if choice == "upload" and not Path(choice).exists():
-        if "google.colab" not in sys.modules:
-            raise NbhelpersError('"upload" works only in Colab. Give the path of your file.')
-        from google.colab import files
-
-        return [Path(name) for name in files.upload()]
+        return [*uploaded_files()]
     if choice is not None:
         return [choice]
     [book] = (file for file in pinned_files() if file.file == EXAMPLE_BOOK)

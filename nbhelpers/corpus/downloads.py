@@ -63,6 +63,10 @@ def fetch_all(files: list[PinnedFile]) -> list[Path]:
 
 def fetch(pinned: PinnedFile) -> Path:
     """A verified copy: from the NBHELPERS_DATA folder, the cache or the network, in that order."""
+    return local_copy(pinned) or _download(pinned)
+
+
+def local_copy(pinned: PinnedFile) -> Path | None:
     if handed_out := os.environ.get("NBHELPERS_DATA"):
         folder = Path(handed_out).expanduser()
         if not folder.is_dir():
@@ -74,17 +78,19 @@ def fetch(pinned: PinnedFile) -> Path:
                     "Replace it with an exact copy, or delete it so that it is downloaded."
                 )
             return copy
-    cached = cache_root() / "downloads" / pinned.file
-    if not cached.is_file() or file_digest(cached) != pinned.sha256:
-        _download(pinned, cached)
-    return cached
+    cached = _cached(pinned)
+    return cached if cached.is_file() and file_digest(cached) == pinned.sha256 else None
 
 
-def _download(pinned: PinnedFile, destination: Path) -> None:
+def _cached(pinned: PinnedFile) -> Path:
+    return cache_root() / "downloads" / pinned.file
+
+
+def _download(pinned: PinnedFile) -> Path:
     host = urlsplit(pinned.url).netloc
     failed = f"Could not download {pinned.file}"
     download = pooch.HTTPDownloader(timeout=(CONNECT_SECONDS, READ_SECONDS), chunk_size=1 << 16)
-    with written_whole(destination) as partial:
+    with written_whole(_cached(pinned)) as partial:
         try:
             download(pinned.url, partial, None)
         except requests.HTTPError as error:
@@ -111,3 +117,4 @@ def _download(pinned: PinnedFile, destination: Path) -> None:
                 f"{failed}: what {host} sent does not have the expected SHA-256 hash, "
                 "so it was discarded. A proxy or a Wi-Fi sign-in page can cause this."
             )
+    return _cached(pinned)

@@ -71,7 +71,9 @@ def find_files(source: str) -> list[Path]:
     if path.is_dir():
         return _files_in(path)
     # A folder that exists is meant literally, even if its name is `books [2024]`.
-    root = next(folder for folder in path.parents if folder.is_dir())
+    root = next((folder for folder in path.parents if folder.is_dir()), None)
+    if root is None:  # on Windows, a drive that is not there
+        return []
     matches = glob.glob(str(path.relative_to(root)), root_dir=root, recursive=True)  # noqa: PTH207
     found = {file for match in matches for file in find_files(str(root / match))}
     return sorted(found, key=Path.as_posix)

@@ -31,8 +31,14 @@ class Materials:
         return f"{self.description}\n{counts}"
 
 
-def lesson_materials(preset: str | None = None) -> Materials:
-    preset = choose_settings("mlm", preset).preset
+def lesson_materials(preset: str | None = None, steps: int | None = None) -> Materials:
+    materials = _for_preset(choose_settings("mlm", preset).preset)
+    if steps is not None:
+        materials.options.update(steps=steps, minutes=None)
+    return materials
+
+
+def _for_preset(preset: str) -> Materials:
     if preset == "quick":
         return _synthetic(f"At the quick preset {SYNTHETIC}")
     if preset == "full":

@@ -97,6 +97,10 @@ class RunFolder:
         checkpoint = self.checkpoints / f"step-{step:09d}"
         self.write_once(checkpoint, write)
         for older in set(self.checkpoints.glob("step-*")) - {checkpoint}:
+            # Google Drive keeps deleted files in its bin, where they would use up the quota.
+            for file in older.iterdir():
+                if file.is_file() and file.stat().st_nlink == 1:  # a backup may share the bytes
+                    file.write_bytes(b"")
             storage.remove(older)
 
     def write_once(self, folder: Path, write: Callable[[Path], object]) -> None:

@@ -5,9 +5,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-import tensorflow as tf
-
 from nbhelpers.errors import NbhelpersError
+from nbhelpers.gpt2.startup import tensorflow as tf
 from nbhelpers.machine import usable_cores
 
 POLICIES = {"bf16": "mixed_bfloat16", "fp16": "mixed_float16", "fp32": "float32"}
@@ -36,6 +35,12 @@ def native_precision(device: Any) -> str:
     allowed = re.search("DEFAULT|ALL|BF16|FP16|AMX|AVX10", limit)
     onednn = os.environ.get("TF_ENABLE_ONEDNN_OPTS") != "0"
     return "bf16" if chip_has_it and allowed and onednn else "fp32"
+
+
+def usual() -> str:
+    """What a run gets when nothing is chosen."""
+    devices = choose_devices("auto")
+    return describe(devices, native_precision(devices[0]))
 
 
 def describe(devices: list[Any], precision: str) -> str:

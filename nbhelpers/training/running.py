@@ -2,16 +2,15 @@
 
 import math
 from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from functools import partial
-from importlib import metadata
 from pathlib import Path
 from platform import python_version
 from typing import Any
 
 from transformers import PreTrainedTokenizerFast
 
-from nbhelpers import __version__
+from nbhelpers import __version__, versions
 from nbhelpers.errors import DivergedError, NbhelpersError
 from nbhelpers.storage import read_json, short_path, write_json
 from nbhelpers.tokenizer import save_tokenizer
@@ -22,18 +21,6 @@ from nbhelpers.training.supervisor import Supervisor
 from nbhelpers.training.task import Engine, Task
 
 Metrics = dict[str, Any]
-
-_LIBRARIES = (
-    "torch",
-    "tensorflow",
-    "tensorflow-cpu",
-    "keras",
-    "transformers",
-    "tokenizers",
-    "datasets",
-    "accelerate",
-    "numpy",
-)
 
 
 def run_to_end(
@@ -130,8 +117,5 @@ def _describe(budget: Budget) -> str:
 
 
 def _versions() -> dict[str, str]:
-    versions = {"python": python_version(), "nbhelpers": __version__}
-    for name in _LIBRARIES:
-        with suppress(metadata.PackageNotFoundError):
-            versions[name] = metadata.version(name)
-    return versions
+    found = {name: version for name in versions.MAIN if (version := versions.installed(name))}
+    return {"python": python_version(), "nbhelpers": __version__, **found}

@@ -45,6 +45,12 @@ def computing_in(dtype: torch.dtype, device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, dtype, enabled=dtype != torch.float32)
 
 
+def usual() -> str:
+    """What a run gets when nothing is chosen."""
+    device = torch.device(best_device())
+    return describe(device, native_precision(device), 1)
+
+
 def describe(device: torch.device, precision: str, processes: int) -> str:
     threads = torch.get_num_threads()
     name = {"cpu": f"{threads} CPU thread{'s' * (threads > 1)}", "mps": "an Apple GPU"}

@@ -1,6 +1,7 @@
 import json
 import os
 import random
+import shutil
 import signal
 import subprocess
 import sys
@@ -18,6 +19,7 @@ from nbhelpers.presets import PRESETS
 from nbhelpers.settings import choose_settings
 from nbhelpers.tokenizer import train_tokenizer
 from nbhelpers.training import supervisor, train
+from nbhelpers.training.folder import RunFolder
 from nbhelpers.training.pretraining import starting_model
 from nbhelpers.training.supervisor import Supervisor
 from nbhelpers.training.torch_engine import TorchEngine
@@ -139,6 +141,21 @@ def test_someone_elses_files_are_left_alone(data, tmp_path):
         with pytest.raises(NbhelpersError, match="not a run"):
             train(data, tiny_settings(), output)
     assert snapshot(thesis.parent) == {thesis: b"precious"}
+
+
+def test_an_old_checkpoint_is_emptied_for_drives_bin_but_not_its_backup(tmp_path, monkeypatch):
+    def write(checkpoint):
+        for name in ("plain", "backed-up"):
+            (checkpoint / name).write_bytes(b"weights")
+
+    folder = RunFolder({}, "lesson")
+    folder.write_checkpoint(1, write)
+    (tmp_path / "backup").hardlink_to(folder.newest_checkpoint() / "backed-up")
+    monkeypatch.setattr(shutil, "rmtree", lambda path: path.rename(tmp_path / "bin"))
+    folder.write_checkpoint(2, write)
+    assert (tmp_path / "bin/plain").read_bytes() == b""
+    for kept in (tmp_path / "backup", folder.newest_checkpoint() / "plain"):
+        assert kept.read_bytes() == b"weights"
 
 
 def test_two_runs_cannot_share_a_folder(data, tmp_path):

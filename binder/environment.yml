@@ -1,0 +1,23 @@
+# Binder reads this folder alone. It needs an exact Python, and PyTorch without gigabytes of CUDA.
+name: pretraining-notebooks
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - datasets>=4.0
+  - ipywidgets
+  - jupyterlab
+  - matplotlib-base>=3.10
+  - papermill>=2.7
+  - pooch
+  - psutil
+  - pytorch-cpu>=2.11
+  - webencodings
+  - pip
+  - pip:
+      - accelerate>=1.14
+      - conllu>=6.0
+      - keras>=3.13.2
+      - tensorflow-cpu>=2.20 # conda-forge's TensorFlow is too old
+      - transformers>=5.27 # older ones load PyTorch even in the TensorFlow lesson

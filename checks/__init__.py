@@ -1,0 +1,1 @@
+"""What the project's maintainers and workflows run. None of it is installed for users."""
