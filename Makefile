@@ -1,13 +1,25 @@
 PYTHON ?= python3
-BIN := .venv/bin
-PIP_INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+FLOOR_PYTHON ?= python3.13
+NEWEST_PYTHON ?= python3.13
+FRAMEWORK ?= torch
+
+VENV := .venv
+BIN := $(VENV)/bin
+PIP_INSTALL := -m pip install --quiet
+EVERYTHING := --editable ".[torch,tensorflow,dev]"
+COPIES := $(wildcard notebooks/*-Copy*.ipynb notebooks/*.executed.ipynb)
+LESSONS := $(filter-out $(COPIES),$(wildcard notebooks/[0-9]*.ipynb))
 
 # A folder of the lessons' data beside the clone, as an instructor might hand out, saves downloads.
 ifneq ($(wildcard ../shared/data),)
 export NBHELPERS_DATA ?= $(abspath ../shared/data)
 endif
 
-.PHONY: run install lab test lint test-slow lessons
+# $(call nbval,VENV,NOTEBOOKS), with an empty runs folder, or finished runs would only be reloaded.
+nbval = runs=$$(mktemp -d) && trap 'rm -rf "$$runs"' EXIT && \
+	NBHELPERS_PRESET=quick NBHELPERS_RUNS="$$runs" $(1)/bin/pytest --nbval-lax --nbval-current-env $(2)
+
+.PHONY: run install lab lint test test-slow test-floor test-newest test-downloads test-gpu lessons
 
 run: .venv/has-torch  ## Run lesson 01, and say where the result is
 	$(BIN)/nbhelpers run 01
@@ -17,11 +29,11 @@ install: .venv/has-all
 # Lesson 01 should not have to wait for TensorFlow's download.
 .venv/has-torch: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(PIP_INSTALL) ".[torch]"
+	$(BIN)/python $(PIP_INSTALL) --constraint constraints.txt --editable ".[torch]"
 	touch $@
 
 .venv/has-all: .venv/has-torch
-	$(PIP_INSTALL) ".[torch,tensorflow,dev]"
+	$(BIN)/python $(PIP_INSTALL) --constraint constraints.txt $(EVERYTHING)
 	touch $@
 
 lab: install
@@ -32,15 +44,49 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# nbval gets an empty runs folder, or it would reload a finished run and train nothing.
-test: lint
+test: lint  ## The pinned stack
 	$(BIN)/pytest -m "not slow"
-	runs=$$(mktemp -d) && trap 'rm -rf "$$runs"' EXIT && \
-	NBHELPERS_PRESET=quick NBHELPERS_RUNS="$$runs" \
-	$(BIN)/pytest --nbval-lax --nbval-current-env notebooks/[0-9]*.ipynb
+	$(call nbval,$(VENV),$(LESSONS))
 
 test-slow: install
 	$(BIN)/pytest -m slow
+
+.venv-floor/has-all: pyproject.toml constraints-floor.txt
+	$(FLOOR_PYTHON) -m venv .venv-floor
+	.venv-floor/bin/python $(PIP_INSTALL) --constraint constraints-floor.txt $(EVERYTHING)
+	touch $@
+
+test-floor: .venv-floor/has-all  ## Colab's versions, and the first cell as Colab would run it
+	$(call nbval,.venv-floor,$(LESSONS))
+	.venv-floor/bin/pytest -m "not slow or colab"
+
+test-newest:  ## Whatever the package index has today
+	$(NEWEST_PYTHON) -m venv .venv-newest
+	.venv-newest/bin/python $(PIP_INSTALL) --upgrade --upgrade-strategy eager $(EVERYTHING)
+	$(call nbval,.venv-newest,$(LESSONS))
+	.venv-newest/bin/pytest -m "not slow"
+
+test-downloads: .venv/has-torch  ## Every pinned address, with nothing on disk to fall back on
+	cache=$$(mktemp -d) && trap 'rm -rf "$$cache"' EXIT && \
+	NBHELPERS_DATA= NBHELPERS_CACHE="$$cache" HF_HUB_CACHE="$$cache/hub" $(BIN)/nbhelpers download
+
+# The frameworks' CUDA wheels overwrite each other, so each gets an environment of its own.
+GPU := .venv-gpu-$(FRAMEWORK)
+GPU_RUNS := runs/gpu-$(FRAMEWORK)
+GPU_WHEELS_tensorflow := "tensorflow[and-cuda]"
+GPU_LESSONS_tensorflow := $(filter notebooks/02%,$(LESSONS))
+GPU_LESSONS_torch := $(filter-out notebooks/02%,$(LESSONS))
+
+test-gpu: export NBHELPERS_REQUIRE_DATA = 1
+test-gpu:  ## FRAMEWORK=torch or tensorflow; the executed notebooks stay in runs/gpu-FRAMEWORK
+	$(PYTHON) -m venv $(GPU)
+	$(GPU)/bin/python $(PIP_INSTALL) --constraint constraints.txt \
+		--editable ".[$(FRAMEWORK),dev]" $(GPU_WHEELS_$(FRAMEWORK))
+	rm -rf $(GPU_RUNS)
+	$(call nbval,$(GPU),$(GPU_LESSONS_$(FRAMEWORK))) && $(GPU)/bin/python -m checks.gpu_use "$$runs"
+	$(GPU)/bin/nbhelpers run $(GPU_LESSONS_$(FRAMEWORK)) --preset workshop --output $(GPU_RUNS)/workshop
+	$(GPU)/bin/nbhelpers run $(GPU_LESSONS_$(FRAMEWORK)) --preset full -p STEPS 20 --output $(GPU_RUNS)/full
+	$(GPU)/bin/python -m checks.gpu_use $(GPU_RUNS)
 
 lessons: install  ## Refresh the committed outputs from real workshop runs
 	$(BIN)/python -m benchmarks.lessons --store

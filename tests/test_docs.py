@@ -1,12 +1,15 @@
 import re
+import shlex
 from dataclasses import fields
 from pathlib import Path
 
 import pytest
 
+from nbhelpers.cli import build_parser
 from nbhelpers.settings import Settings
 
 ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 @pytest.mark.slow
@@ -19,12 +22,29 @@ def test_the_examples_run(tmp_path, monkeypatch, capsys):
     assert "exact match" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *ROOT.glob("docs/*.md")], ids=lambda p: p.name
-)
+@pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_troubleshooting_quotes_our_errors_as_they_are_worded():
+    page = (ROOT / "docs/troubleshooting.md").read_text("utf-8")
+    section = page.split("## From nbhelpers")[1].split("\n## ")[0]
+    source = "".join(file.read_text("utf-8") for file in ROOT.glob("nbhelpers/**/*.py"))
+    quoted = re.findall(r"`(.+?)`", "".join(re.findall(r"^\| (.*?) \|", section, re.M)))
+    assert len(quoted) > 10
+    assert [words for words in quoted if words not in source] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
+def test_the_commands_that_a_page_shows_are_understood(page):
+    blocks = "".join(re.findall(r"```\w*\n(.*?)```", page.read_text("utf-8"), re.S))
+    for line in re.findall(r"\bnbhelpers ([a-z]+\b[^#\n]*)", blocks):
+        if "[" not in line:  # that would be a synopsis
+            assert build_parser().parse_args(shlex.split(line)).action
+    for target in re.findall(r"^make ([\w-]+)", blocks, re.M):
+        assert f"\n{target}:" in (ROOT / "Makefile").read_text("utf-8")
 
 
 def test_every_setting_is_described():

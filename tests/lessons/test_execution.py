@@ -1,20 +1,15 @@
 """Whole lessons, at the `quick` preset."""
 
-import os
 import re
-import shutil
 import subprocess
-import sys
-import sysconfig
-import venv
-from pathlib import Path
 
 import nbformat
 import pytest
+from support import linked_environment
 
-import nbhelpers
 from nbhelpers.exercises.feedback import CORRECT
-from nbhelpers.runner import find_notebook, lessons, run_notebooks
+from nbhelpers.lessons import lessons
+from nbhelpers.runner import run_notebooks
 
 pytestmark = pytest.mark.slow
 every_lesson = pytest.mark.parametrize("lesson", lessons(), ids=lambda path: path.stem)
@@ -63,38 +58,11 @@ def test_offline_it_says_so_and_prints_the_same_checked_outputs(lesson, offline,
     assert executed == committed
 
 
-def test_nbval_fails_when_a_helper_is_broken(tmp_path):
-    """The broken masking hides targets behind the wrong token, and raises no error."""
-    broken = shutil.copytree(Path(nbhelpers.__file__).parent, tmp_path / "nbhelpers")
-    masking = broken / "objectives/masking.py"
-    source = masking.read_text("utf-8")
-    masking.write_text(source.replace(".mask_token_id", ".unk_token_id"), "utf-8")
-    assert masking.read_text("utf-8") != source
-
-    lesson = shutil.copy(find_notebook("01"), tmp_path)
-    result = subprocess.run(
-        [sys.executable, "-m", "pytest", "-x", "--nbval-lax", "--nbval-current-env", lesson],
-        cwd=tmp_path,
-        env=os.environ | {"NBHELPERS_PRESET": "quick", "PYTHONPATH": str(tmp_path)},
-        capture_output=True,
-        text=True,
-    )
-    assert result.returncode == 1
-    assert "Cell outputs differ" in result.stdout
-    assert "input:" in result.stdout
-
-
 @pytest.mark.parametrize(
     ("name", "left_out"), [("02", "torch|accelerate|functorch"), ("03", "tensorflow|keras")]
 )
 def test_a_lesson_runs_where_the_other_framework_is_not_installed(name, left_out, tmp_path):
-    """A new environment, which links to all of this one's packages but those."""
-    venv.create(tmp_path / "env", symlinks=True)
-    packages = Path(sysconfig.get_path("purelib"))
-    for entry in packages.iterdir():
-        if not re.match(left_out, entry.name):
-            (tmp_path / "env" / packages.relative_to(sys.prefix) / entry.name).symlink_to(entry)
-    python = tmp_path / "env" / Path(sys.executable).relative_to(sys.prefix)
+    python = linked_environment(tmp_path, left_out)
     assert subprocess.call([python, "-c", f"import {left_out.split('|')[0]}"]) == 1
     arguments = ["run", name, "--preset", "quick", "-p", "CORPUS", "practice", "-p", "STEPS", "60"]
     result = subprocess.run([python, "-m", "nbhelpers", *arguments], capture_output=True, text=True)

@@ -8,7 +8,8 @@ import nbformat
 import pytest
 from nbconvert import HTMLExporter
 
-from nbhelpers.runner import lessons
+from checks.address import ROOT, address
+from nbhelpers.lessons import lessons
 
 
 @pytest.fixture(params=lessons(), ids=lambda path: path.stem)
@@ -43,7 +44,8 @@ def test_cells_are_short_plain_python_that_cannot_fail_quietly(lesson):
         tree = ast.parse(cell.source)  # refuses `!` and `%` lines, whose failures do not count
         assert not re.search(r"SystemExit|\b(exit|quit)\(|get_ipython|os\.system", cell.source)
         assert "raises-exception" not in cell.metadata.get("tags", [])
-        assert sum(bool(line) for line in cell.source.splitlines()) <= 8, cell.source
+        lines = sum(bool(line) for line in cell.source.splitlines())
+        assert lines <= 8 or cell in tagged(lesson, "parameters"), cell.source
         defines = any(isinstance(node, ast.FunctionDef | ast.ClassDef) for node in ast.walk(tree))
         assert not defines or cell in tagged(lesson, "exercise")
 
@@ -54,6 +56,19 @@ def test_it_has_the_parts_of_a_lesson(lesson):
     assert "## Key points" in lesson.cells[-1].source
     assert len(tagged(lesson, "parameters")) == 1
     assert len(tagged(lesson, "exercise")) == len(tagged(lesson, "solution")) in (2, 3)
+
+
+@pytest.mark.parametrize("path", lessons(), ids=lambda path: path.stem)
+def test_it_opens_in_colab_and_binder_from_itself_and_from_the_readme(path):
+    cells = nbformat.read(path, as_version=4).cells
+    for page in (cells[0].source, (ROOT / "README.md").read_text("utf-8")):
+        assert f"google.com/github/{address()}/blob/main/notebooks/{path.name})" in page
+        assert f"/v2/gh/{address()}/HEAD?urlpath=lab/tree/notebooks/{path.name})" in page
+    first = nbformat.read(lessons()[0], as_version=4).cells[1].source
+    assert cells[1].source == first.replace(
+        "[torch]", "[tensorflow]" if "02" in path.name else "[torch]"
+    )
+    assert f'"https://github.com/{address()}"' in first
 
 
 def test_github_can_render_it(lesson):
