@@ -21,12 +21,13 @@ def watch() -> None:
     """From now on, in this process."""
     usual = warnings.showwarning
 
-    def show(message: Any, category: Any, filename: str, line: int, *rest: Any) -> None:
+    def show(*arguments: Any, **options: Any) -> None:
+        message, category, filename, line = arguments[:4]
         if issubclass(category, CATEGORIES) or _WORDING.search(str(message)):
             if _is_ours(filename, line):
                 raise DeprecatedCall(f"{category.__name__}: {message}")
         else:
-            usual(message, category, filename, line, *rest)
+            usual(*arguments, **options)
 
     for category in CATEGORIES:
         warnings.simplefilter("always", category)

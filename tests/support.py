@@ -55,8 +55,9 @@ def linked_environment(folder, left_out):
     They lie outside it, so its pip can add packages and can never change this environment.
     """
     venv.create(folder / "env", symlinks=True)
-    packages, links = Path(sysconfig.get_path("purelib")), folder / "links"
-    links.mkdir()
+    packages = Path(sysconfig.get_path("purelib"))
+    links = folder / "links/site-packages"  # datasets knows a library by that name in its path
+    links.mkdir(parents=True)
     for entry in packages.iterdir():
         if not re.match(left_out, entry.name):
             (links / entry.name).symlink_to(entry)

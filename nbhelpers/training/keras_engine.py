@@ -125,7 +125,7 @@ class KerasEngine:
             return float(self._summed_loss(part["input_ids"], part["targets"]))
 
         _copy_weights(self.learner, self._model)
-        return mean_loss(summed, batch, min(self.part_rows, 4))
+        return mean_loss(summed, batch, min(self.part_rows, 8))
 
     def share(self, value: Value) -> Value:
         return value

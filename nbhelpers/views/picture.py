@@ -33,8 +33,10 @@ class Picture:
         return self.description
 
 
-def canvas(width: float = 7.0, height: float = 3.2, **grid: Any) -> tuple[Figure, Any]:
-    figure = Figure(figsize=(width, height), layout="constrained")
+def canvas(
+    width: float = 7.0, height: float = 3.2, layout: Any = "constrained", **grid: Any
+) -> tuple[Figure, Any]:
+    figure = Figure(figsize=(width, height), layout=layout)
     axes = figure.subplots(**grid)
     for each in figure.axes:
         each.spines[["top", "right"]].set_visible(False)

@@ -15,7 +15,8 @@ from nbhelpers.views.picture import BLUE, GREY, ORANGE, Picture, as_label, canva
 
 def loss_curve(history: Sequence[Mapping[str, Any]], baseline: float | None = None) -> Picture:
     """Loss against steps. The axis spans the whole budget, so the gap shows what is left."""
-    figure, axes = canvas()
+    figure, axes = canvas(layout="none")  # it is drawn often, and finding margins is half the work
+    figure.subplots_adjust(0.09, 0.25, 0.98, 0.91)
     latest = history[-1]
     trained = [point for point in history if point["train_loss"] is not None]
     for points, key, label, colour in (
@@ -32,7 +33,7 @@ def loss_curve(history: Sequence[Mapping[str, Any]], baseline: float | None = No
         status += f"; about {latest['seconds'] * (1 - done) / done:,.0f} s left"
     axes.set_xlim(0, 1.01 * latest["step"] / min(done, 1) if done else 1)
     axes.set(xlabel="step", ylabel="loss (nats a token)", title=status)
-    figure.legend(loc="outside lower center", ncols=3, frameon=False)
+    figure.legend(loc="lower center", ncols=3, frameon=False)
     first, last = history[0]["validation_loss"], latest["validation_loss"]
     return Picture(figure, f"Loss curves. Validation loss goes from {first:.2f} to {last:.2f}.")
 

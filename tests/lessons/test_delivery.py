@@ -76,7 +76,8 @@ def test_a_lone_notebook_installs_from_git_upgrades_nothing_and_runs_on(
 
     notebook = nbformat.read(find_notebook("01"), as_version=4)
     install, parameters = notebook.cells[1:3]
-    install.source = install.source.replace(f"https://github.com/{address()}", repository.as_uri())
+    local = repository.as_uri().replace("://", "://localhost")  # older pips insist on a host
+    install.source = install.source.replace(f"https://github.com/{address()}", local)
     parameters.source += "\nPRESET, CORPUS, STEPS = 'quick', 'practice', 60"
     for cell in notebook.cells:
         cell.get("outputs", []).clear()
