@@ -185,6 +185,7 @@ def outcomes(calls: Mapping[str, Callable[[Any], Any]], **subjects: Any) -> Mark
 def source(*helpers: Any) -> Markup:
     """Helpers' code, exactly as it runs."""
     code = "\n".join(textwrap.dedent(inspect.getsource(helper)) for helper in helpers)
-    style = "color:#222;padding:8px;overflow:auto;font-family:monospace"
+    # With both colours given, it is legible in a dark theme too.
+    style = "color:#222;background:#f8f8f8;padding:8px;overflow:auto;font-family:monospace"
     formatter = HtmlFormatter(noclasses=True, prestyles=style)
     return Markup(highlight(code, PythonLexer(), formatter), code)
