@@ -9,6 +9,7 @@ dependencies:
   - ipywidgets
   - jupyterlab
   - matplotlib-base>=3.10
+  - numpy<2.6 # as in pyproject.toml
   - papermill>=2.7
   - pooch
   - psutil
