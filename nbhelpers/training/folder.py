@@ -98,8 +98,9 @@ class RunFolder:
         self.write_once(checkpoint, write)
         for older in set(self.checkpoints.glob("step-*")) - {checkpoint}:
             # Google Drive keeps deleted files in its bin, where they would use up the quota.
-            for file in older.iterdir():
-                if file.is_file() and file.stat().st_nlink == 1:  # a backup may share the bytes
+            for file in older.glob("*"):
+                linked = older.is_symlink() or file.is_symlink() or file.stat().st_nlink > 1
+                if file.is_file() and not linked:  # linked bytes may be someone's backup
                     file.write_bytes(b"")
             storage.remove(older)
 

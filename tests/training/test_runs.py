@@ -151,9 +151,12 @@ def test_an_old_checkpoint_is_emptied_for_drives_bin_but_not_its_backup(tmp_path
     folder = RunFolder({}, "lesson")
     folder.write_checkpoint(1, write)
     (tmp_path / "backup").hardlink_to(folder.newest_checkpoint() / "backed-up")
+    (tmp_path / "elsewhere").write_bytes(b"weights")
+    (folder.newest_checkpoint() / "link").symlink_to(tmp_path / "elsewhere")
     monkeypatch.setattr(shutil, "rmtree", lambda path: path.rename(tmp_path / "bin"))
     folder.write_checkpoint(2, write)
     assert (tmp_path / "bin/plain").read_bytes() == b""
+    assert (tmp_path / "elsewhere").read_bytes() == b"weights"
     for kept in (tmp_path / "backup", folder.newest_checkpoint() / "plain"):
         assert kept.read_bytes() == b"weights"
 
