@@ -17,7 +17,6 @@ from benchmarks.corpus_size import write_corpus
 from nbhelpers.blocks import pack_corpus
 from nbhelpers.corpus import load_corpus
 from nbhelpers.corpus.choosing import chosen_files
-from nbhelpers.objectives import mlm
 from nbhelpers.presets import TRAINED_READER
 from nbhelpers.qa.materials import squad_sample
 from nbhelpers.qa.reader import Reader
@@ -49,7 +48,7 @@ def stages(name: str, file: Path, folder: Path) -> None:
     timed(f"{name}: learn Unigram", train_tokenizer, corpus.train, choose_settings("plm"))
     tokenizer = timed(f"{name}: learn BPE", train_tokenizer, corpus.train, settings)
     data = timed(f"{name}: pack", pack_corpus, corpus, tokenizer, settings.block_size)
-    engine = pretraining.build_engine(mlm, mlm.build_model(data, settings), settings)
+    engine = pretraining.starting_engine(data, settings)
     validation = pretraining.validation_batch(data, settings)
     timed(f"{name}: score {validation['input_ids'].size:,} tokens", engine.loss, validation)
     timed(f"{name}: nbhelpers corpus", command, "corpus", file)

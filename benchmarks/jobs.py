@@ -40,7 +40,11 @@ def measured(function: Callable[..., Any], who: str = "ours", **options: Any) ->
     module = f"benchmarks.{Path(function.__code__.co_filename).stem}"
     machine = [usable_cores(), os.environ.get("ONEDNN_MAX_CPU_ISA")]
     code = ["constraints.txt", f"{module.replace('.', '/')}.py"]
-    code += ["nbhelpers/**/*.py"] if who == "ours" else ["benchmarks/peers.py"]
+    code += (
+        ["nbhelpers/**/*.py"]
+        if who == "ours"
+        else ["benchmarks/peers.py", "nbhelpers/**/timing.py"]
+    )
     versions = [file_digest(file) for pattern in code for file in sorted(ROOT.glob(pattern))]
     key = digest(module, function.__name__, who, options, machine, versions)
     result = runs_root() / "benchmarks" / f"{key}.json"

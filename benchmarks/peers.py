@@ -19,7 +19,7 @@ from nbhelpers.settings import Settings
 from nbhelpers.training.task import Pacer
 from nbhelpers.training.timing import Countdown
 
-TARGET_RATE = 0.3  # ModernBERT's own, and faster than 0.15 for a small model
+TARGET_RATE = 0.3  # ModernBERT's own
 
 
 def rows_of(

@@ -11,7 +11,6 @@ import torch
 
 from benchmarks import peers
 from benchmarks.jobs import measured, prepared
-from nbhelpers.objectives import objective_named
 from nbhelpers.settings import Settings
 from nbhelpers.training import pretraining
 from nbhelpers.training import torch_hardware as hardware
@@ -28,8 +27,7 @@ def one_rate(who: str, objective: str, compiled: bool) -> dict[str, Any]:
     data, settings = prepared(objective, "full", "esperanto", device=device.type, **changes)
     watch = Stopwatch(steps=1, warm_up=1) if on_cpu else Stopwatch(steps=30, warm_up=5)
     if who == "ours":
-        module = objective_named(objective)
-        engine = pretraining.build_engine(module, module.build_model(data, settings), settings)
+        engine = pretraining.starting_engine(data, settings)
         validation = pretraining.validation_batch(data, settings)
         engine.fit(pretraining.pretraining_task(data, settings, validation), watch)
     else:
@@ -40,12 +38,11 @@ def one_rate(who: str, objective: str, compiled: bool) -> dict[str, Any]:
             model.compile()
         peers.fit_torch(model, collate, rows, watch, 1e-4, settings.accumulation)
     rate = settings.batch_size * settings.block_size / watch.seconds_a_step
-    precision = hardware.native_precision(device)
-    return {
-        "rate": rate,
-        "share": rate * operations_a_token(settings, len(data.tokenizer)) / matrix_rate(device),
-        "on": f"{hardware.describe(device, precision, 1)}, {len(data.tokenizer):,} tokens",
-    }
+    result = {"rate": rate, "on": f"{hardware.describe(device)}, {len(data.tokenizer):,} tokens"}
+    if (who, objective) == ("ours", "mlm"):
+        operations = rate * operations_a_token(settings, len(data.tokenizer))
+        result["share"] = operations / matrix_rate(device)
+    return result
 
 
 def operations_a_token(settings: Settings, vocab_size: int) -> float:
@@ -82,7 +79,7 @@ def main() -> None:
                 print(f"  {who}{', compiled' * compiled}: {result['rate']:,.0f} tokens a second")
             best.append(max(results, key=lambda result: result["rate"]))
         ours, stock = best
-        share = f", {ours['share']:.0%} of the matrix rate" * (objective == "mlm")
+        share = f", {ours['share']:.0%} of the matrix rate" if "share" in ours else ""
         print(
             f"{objective} on {ours['on']}: {ours['rate'] / stock['rate']:.2f}x{share}", flush=True
         )

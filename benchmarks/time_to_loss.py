@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 from benchmarks import peers
 from benchmarks.jobs import measured, prepared
 from nbhelpers.evaluation import unigram_loss
-from nbhelpers.objectives import objective_named
 from nbhelpers.storage import read_json, write_json
 from nbhelpers.training import pretraining
 from nbhelpers.training.timing import Countdown
@@ -52,9 +51,7 @@ def one_run(
     data, settings = prepared(objective, **changes)
     validation = pretraining.validation_batch(data, settings)
     if who == "ours":
-        module = objective_named(objective)
-        engine = pretraining.build_engine(module, module.build_model(data, settings), settings)
-        clock = Countdown(seconds)
+        engine, clock = pretraining.starting_engine(data, settings), Countdown(seconds)
         engine.fit(pretraining.pretraining_task(data, settings, validation), clock)
         result = {"loss": engine.loss(validation), "steps": clock.step}
     elif who == "keras-hub":

@@ -10,15 +10,12 @@ def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     folder = parser.parse_args(arguments).folder
-    used = {
-        file.parent: json.loads(file.read_bytes())["hardware"]
-        for file in folder.rglob("metrics.json")
-    }
-    for run, hardware in used.items():
-        print(f"{run}: {hardware}")
-    if not used:
+    runs = {file.parent: json.loads(file.read_bytes()) for file in folder.rglob("metrics.json")}
+    for run, metrics in runs.items():
+        print(f"{run}: {metrics['hardware']}")
+    if not runs:
         sys.exit(f"{folder} holds no finished run.")
-    if any("CPU thread" in hardware for hardware in used.values()):
+    if not all(metrics["gpu"] for metrics in runs.values()):
         sys.exit("The framework did not use the GPU.")
 
 

@@ -1,4 +1,4 @@
-"""The two things that only Google Colab can do for a lesson."""
+"""What is particular to Google Colab: Drive, and uploads."""
 
 import os
 import sys
@@ -21,6 +21,14 @@ def keep_runs_on_drive(wanted: bool = True) -> None:
         print("Checkpoints and models go to the folder pretraining-notebooks in your Google Drive.")
     elif os.environ.get("NBHELPERS_RUNS") == runs:
         del os.environ["NBHELPERS_RUNS"]
+
+
+def keep_out_of_drives_bin(folder: Path) -> None:
+    """Empty a folder's files before it is deleted, or in the bin they would use up the quota."""
+    if folder.parent.resolve().is_relative_to(MOUNT) and not folder.is_symlink():
+        for file in folder.iterdir():
+            if file.is_file() and not file.is_symlink():  # Drive's shortcuts lead to other files
+                file.write_bytes(b"")
 
 
 def uploaded_files() -> list[Path]:

@@ -1,5 +1,6 @@
 """Is this machine ready for the lessons? Each finding that needs action says what to do."""
 
+import json
 import os
 import platform
 import shutil
@@ -14,6 +15,7 @@ from packaging.version import Version
 
 from nbhelpers import machine, versions
 from nbhelpers.errors import NbhelpersError
+from nbhelpers.hardware import Hardware
 from nbhelpers.model_files import local_model
 from nbhelpers.presets import SMALL_ENCODER, TRAINED_READER
 from nbhelpers.storage import cache_root, runs_root
@@ -23,12 +25,6 @@ LESSON_GB, ROOMY_GB, DISK_GB = 1.6, 4, 2
 FRAMEWORKS = {"torch": "every lesson but 02", "tensorflow": "lesson 02"}
 PIP = f"{sys.executable} -m pip install"  # a bare `pip` may be another Python's
 REINSTALL = "Install the project in a new environment."
-_EXTRAS = {
-    "torch": "torch",
-    "accelerate": "torch",
-    "tensorflow": "tensorflow",
-    "keras": "tensorflow",
-}
 _ENGINES = {"torch": "torch_hardware", "tensorflow": "keras_hardware"}
 
 
@@ -70,8 +66,8 @@ def python() -> Finding:
 def library(name: str) -> Finding:
     found = versions.installed(name)
     oldest, pinned = versions.tested("floor")[name], versions.tested()[name]
-    if found is None and name in _EXTRAS:
-        extra = _EXTRAS[name]
+    if found is None and name in versions.EXTRAS:
+        extra = versions.EXTRAS[name]
         advice = f'For {FRAMEWORKS[extra]}, run in the project\'s folder: {PIP} ".[{extra}]"'
         return Finding("note", name, "not installed", advice)
     if found is None or Version(found) < Version(oldest):
@@ -85,7 +81,8 @@ def library(name: str) -> Finding:
 
 def device(framework: str) -> Finding:
     """Asked in a process of its own: a broken framework may crash, and two would fill Binder."""
-    code = f"from nbhelpers.training.{_ENGINES[framework]} import usual; print(usual())"
+    module = f"nbhelpers.training.{_ENGINES[framework]}"
+    code = f"import json; from {module} import usual; print(json.dumps(usual()))"
     probe = subprocess.run(
         [sys.executable, "-X", "utf8", "-c", code], capture_output=True, encoding="utf-8"
     )
@@ -93,12 +90,13 @@ def device(framework: str) -> Finding:
     if probe.returncode:
         cause = probe.stderr.strip().rpartition("\n")[2] or f"exit status {probe.returncode}"
         return Finding("FAULT", subject, f"nothing: {cause}", REINSTALL)
-    found = probe.stdout.strip().rpartition("\n")[2]
-    if "CPU thread" in found and shutil.which("nvidia-smi"):
+    hardware = Hardware(*json.loads(probe.stdout.strip().rpartition("\n")[2]))
+    found = str(hardware)
+    if not hardware.gpu and shutil.which("nvidia-smi"):
         build = "tensorflow[and-cuda]" if framework == "tensorflow" else "a CUDA build of torch"
         where = " under WSL2" * (framework == "tensorflow" and sys.platform == "win32")
         return Finding("note", subject, found, f"To use your NVIDIA GPU, install {build}{where}.")
-    if "CPU thread" in found and "fp32" in found:
+    if not hardware.gpu and hardware.precision == "fp32":
         advice = "With no native bf16, timed lessons take fewer steps. Raise MINUTES for more."
         return Finding("ok", subject, found, advice)
     return Finding("ok", subject, found)

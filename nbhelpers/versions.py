@@ -3,11 +3,15 @@
 from importlib import metadata
 from pathlib import Path
 
+# The optional libraries, each with the extra that installs it.
+EXTRAS = {
+    "torch": "torch",
+    "accelerate": "torch",
+    "tensorflow": "tensorflow",
+    "keras": "tensorflow",
+}
 # The libraries that the lessons lean on most. Reports name these first.
-MAIN = (
-    *("torch", "accelerate", "tensorflow", "keras"),
-    *("transformers", "tokenizers", "datasets", "huggingface_hub", "numpy", "matplotlib"),
-)
+MAIN = (*EXTRAS, "transformers", "tokenizers", "datasets", "huggingface_hub", "numpy", "matplotlib")
 _ALSO_CALLED = {"tensorflow": ("tensorflow-cpu",)}
 
 

@@ -11,6 +11,7 @@ from nbhelpers.batches import Batch
 from nbhelpers.blocks import PackedCorpus
 from nbhelpers.errors import NbhelpersError
 from nbhelpers.settings import Settings
+from nbhelpers.versions import EXTRAS
 
 
 class Objective(Protocol):
@@ -50,10 +51,9 @@ def objective_named(name: str) -> Objective:
     try:
         return cast(Objective, import_module(f"{__name__}.{name}"))
     except ModuleNotFoundError as error:
-        extra = {"torch": "torch", "keras": "tensorflow", "tensorflow": "tensorflow"}
-        if error.name not in extra:
+        if error.name not in EXTRAS:
             raise
         raise NbhelpersError(
             f"The {name} objective needs {error.name}. In the project's folder, run: "
-            f'pip install ".[{extra[error.name]}]"'
+            f'pip install ".[{EXTRAS[error.name]}]"'
         ) from error

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from nbhelpers.blocks import PackedCorpus
-from nbhelpers.objectives import objective_named
 from nbhelpers.settings import Settings, choose_settings
 from nbhelpers.training import pretraining
 from nbhelpers.training.budget import Budget
@@ -44,8 +43,7 @@ def advise(data: PackedCorpus, settings: Settings) -> Advice:
     task = pretraining.pretraining_task(
         data, settings, pretraining.validation_batch(data, settings)
     )
-    model = pretraining.starting_model(data, settings)
-    engine = pretraining.build_engine(objective_named(settings.objective), model, settings)
+    engine = pretraining.starting_engine(data, settings)
     return suggest(settings, len(data.tokenizer), task.steps_per_pass, seconds_a_step(engine, task))
 
 

@@ -15,7 +15,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from nbhelpers import storage
+from nbhelpers import colab, storage
 from nbhelpers.errors import NbhelpersError
 
 FORMAT = 1
@@ -97,11 +97,7 @@ class RunFolder:
         checkpoint = self.checkpoints / f"step-{step:09d}"
         self.write_once(checkpoint, write)
         for older in set(self.checkpoints.glob("step-*")) - {checkpoint}:
-            # Google Drive keeps deleted files in its bin, where they would use up the quota.
-            for file in older.glob("*"):
-                linked = older.is_symlink() or file.is_symlink() or file.stat().st_nlink > 1
-                if file.is_file() and not linked:  # linked bytes may be someone's backup
-                    file.write_bytes(b"")
+            colab.keep_out_of_drives_bin(older)
             storage.remove(older)
 
     def write_once(self, folder: Path, write: Callable[[Path], object]) -> None:

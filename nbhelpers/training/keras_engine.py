@@ -86,9 +86,8 @@ class KerasEngine:
         self.settings, self._model = settings, model
         devices = hardware.choose_devices(settings.device)
         self.part_rows = rows_per_part(settings, len(devices))
-        native = hardware.native_precision(devices[0])
-        precision = native if settings.precision == "auto" else settings.precision
-        self.hardware = hardware.describe(devices, precision)
+        self.hardware = hardware.describe(devices, settings.precision)
+        precision = self.hardware.precision
 
         self._device = devices[0].name
         several = len(devices) > 1
@@ -98,7 +97,7 @@ class KerasEngine:
             self.learner = Learner(model.config, settings.accumulation, dtype=policy)
             self.optimizer = build_optimizer(settings, bf16=precision == "bf16")
             # On a CPU, XLA's matrix products are slower than oneDNN's, so it gets only the loss.
-            whole_step = devices[0].device_type == "GPU" and not several
+            whole_step = bool(self.hardware.gpu) and not several
             self.learner.compile(self.optimizer, jit_compile=whole_step)
             self.learner.optimizer.build(self.learner.trainable_weights)
         _copy_weights(model, self.learner)

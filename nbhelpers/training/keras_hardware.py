@@ -7,6 +7,7 @@ from typing import Any
 
 from nbhelpers.errors import NbhelpersError
 from nbhelpers.gpt2.startup import tensorflow as tf
+from nbhelpers.hardware import Hardware
 from nbhelpers.machine import usable_cores
 
 POLICIES = {"bf16": "mixed_bfloat16", "fp16": "mixed_float16", "fp32": "float32"}
@@ -37,18 +38,15 @@ def native_precision(device: Any) -> str:
     return "bf16" if chip_has_it and allowed and onednn else "fp32"
 
 
-def usual() -> str:
+def usual() -> Hardware:
     """What a run gets when nothing is chosen."""
-    devices = choose_devices("auto")
-    return describe(devices, native_precision(devices[0]))
+    return describe(choose_devices("auto"))
 
 
-def describe(devices: list[Any], precision: str) -> str:
-    threads = usable_cores()
-    each = f"{threads} CPU thread{'s' * (threads > 1)}"
-    if devices[0].device_type == "GPU":
-        each = _gpu_details().get("device_name", "a GPU")
-    return f"{len(devices)} × " * (len(devices) > 1) + f"{each} in {precision}"
+def describe(devices: list[Any], precision: str = "auto") -> Hardware:
+    gpu = _gpu_details().get("device_name", "a GPU") if devices[0].device_type == "GPU" else None
+    precision = native_precision(devices[0]) if precision == "auto" else precision
+    return Hardware(precision, gpu, usable_cores(), len(devices))
 
 
 def _gpu_details() -> dict[str, Any]:

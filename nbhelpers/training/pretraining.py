@@ -15,7 +15,7 @@ from nbhelpers.corpus import Corpus
 from nbhelpers.errors import NbhelpersError
 from nbhelpers.evaluation import bits_per_byte, unigram_loss
 from nbhelpers.model_files import model_fingerprint, model_folder, public_name
-from nbhelpers.objectives import Objective, TorchObjective, objective_named
+from nbhelpers.objectives import TorchObjective, objective_named
 from nbhelpers.settings import Settings
 from nbhelpers.tokenizer import load_tokenizer, tokenizer_fingerprint
 from nbhelpers.tokenizer.display import token_bytes
@@ -44,7 +44,7 @@ def train(
     folder.check()
     validation = validation_batch(data, settings)
     task = pretraining_task(data, settings, validation)
-    engine = build_engine(objective, starting_model(data, settings), settings)
+    engine = starting_engine(data, settings)
 
     def measure(metrics: Metrics) -> Metrics:
         loss = engine.loss(validation)
@@ -124,7 +124,8 @@ def pretraining_task(data: PackedCorpus, settings: Settings, validation: Batch) 
     )
 
 
-def build_engine(objective: Objective, model: Any, settings: Settings) -> Engine:
+def starting_engine(data: PackedCorpus, settings: Settings) -> Engine:
+    objective, model = objective_named(settings.objective), starting_model(data, settings)
     if objective.FRAMEWORK == "keras":
         from nbhelpers.training.keras_engine import KerasEngine
 

@@ -65,7 +65,8 @@ def run_to_end(
                     "train_seconds": state.seconds,
                     "ended_by": "steps" if state.step >= budget.steps else "time",
                     "parameters": engine.parameter_count(),
-                    "hardware": engine.hardware,
+                    "hardware": str(engine.hardware),
+                    "gpu": engine.hardware.gpu,
                 }
             )
             metrics |= {

@@ -10,6 +10,7 @@ import numpy as np
 
 from nbhelpers.batches import Batch
 from nbhelpers.errors import NbhelpersError
+from nbhelpers.hardware import Hardware
 from nbhelpers.settings import TrainingSettings
 
 Value = TypeVar("Value")
@@ -51,7 +52,7 @@ class Pacer(Protocol):
 
 
 class Engine(Protocol):
-    hardware: str
+    hardware: Hardware
     is_main: bool  # of several processes, this one writes files and keeps the clock
 
     @property

@@ -32,8 +32,8 @@ class Stopwatch:
         return (self.times[1] - self.times[0]) / (self.last - self.warm_up)
 
 
-def seconds_a_step(engine: Engine, task: Task, steps: int = 5, warm_up: int = 2) -> float:
-    watch = Stopwatch(steps, warm_up)
+def seconds_a_step(engine: Engine, task: Task) -> float:
+    watch = Stopwatch(steps=5, warm_up=2)
     engine.fit(task, watch)
     return watch.seconds_a_step
 

@@ -46,10 +46,9 @@ class TorchEngine:
         count = self.processes.num_processes
         self.part_rows = rows_per_part(settings, count)
         keep_freed_memory()
-        native = hardware.native_precision(self.device)
-        precision = native if settings.precision == "auto" else settings.precision
+        self.hardware = hardware.describe(self.device, settings.precision, count)
+        precision = self.hardware.precision
         self.dtype = hardware.DTYPES[precision]
-        self.hardware = hardware.describe(self.device, precision, count)
 
         self.model = model.to(self.device)
         self.summed_loss = SummedLoss(self.model, target_logits)

@@ -6,6 +6,7 @@ import torch
 from accelerate import PartialState
 
 from nbhelpers.errors import NbhelpersError
+from nbhelpers.hardware import Hardware
 
 DTYPES = {"bf16": torch.bfloat16, "fp16": torch.float16, "fp32": torch.float32}
 
@@ -45,14 +46,14 @@ def computing_in(dtype: torch.dtype, device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, dtype, enabled=dtype != torch.float32)
 
 
-def usual() -> str:
+def usual() -> Hardware:
     """What a run gets when nothing is chosen."""
-    device = torch.device(best_device())
-    return describe(device, native_precision(device), 1)
+    return describe(torch.device(best_device()))
 
 
-def describe(device: torch.device, precision: str, processes: int) -> str:
-    threads = torch.get_num_threads()
-    name = {"cpu": f"{threads} CPU thread{'s' * (threads > 1)}", "mps": "an Apple GPU"}
-    each = name.get(device.type) or torch.cuda.get_device_name(device)
-    return f"{processes} × {each} in {precision}" if processes > 1 else f"{each} in {precision}"
+def describe(device: torch.device, precision: str = "auto", processes: int = 1) -> Hardware:
+    gpu = "an Apple GPU" if device.type == "mps" else None
+    if device.type == "cuda":
+        gpu = torch.cuda.get_device_name(device)
+    precision = native_precision(device) if precision == "auto" else precision
+    return Hardware(precision, gpu, torch.get_num_threads(), processes)

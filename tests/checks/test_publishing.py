@@ -44,7 +44,7 @@ def test_what_is_no_address_changes_nothing(clone, wrong):
 def test_the_gpu_check_fails_on_a_real_cpu_run_and_on_none(data, tmp_path):
     with pytest.raises(SystemExit, match="no finished run"):
         gpu_use.main([str(tmp_path)])
-    write_json(tmp_path / "elsewhere/metrics.json", {"hardware": "Tesla T4 in fp16"})
+    write_json(tmp_path / "elsewhere/metrics.json", {"hardware": "T4 in fp16", "gpu": "T4"})
     gpu_use.main([str(tmp_path)])
     train(data, tiny_settings(steps=1))
     with pytest.raises(SystemExit, match="did not use the GPU"):

@@ -12,11 +12,13 @@ from transformers import GPT2LMHeadModel
 from nbhelpers.batches import IGNORED
 from nbhelpers.blocks import encode_documents
 from nbhelpers.evaluation import bits_per_byte
+from nbhelpers.hardware import Hardware
 from nbhelpers.objectives import clm
+from nbhelpers.storage import runs_root
 from nbhelpers.tokenizer.display import token_bytes
-from nbhelpers.training import train
+from nbhelpers.training import keras_hardware, train
 from nbhelpers.training.keras_engine import KerasEngine
-from nbhelpers.training.pretraining import validation_batch
+from nbhelpers.training.pretraining import starting_engine, validation_batch
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +47,18 @@ def test_half_precision_follows_full_precision(plain_run, packed, precision):
     half = train(packed("clm"), tiny_settings("clm", precision=precision)).metrics
     assert precision in half["hardware"]
     assert half["validation_loss"] == pytest.approx(plain_run.metrics["validation_loss"], abs=0.03)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("precision", "parts"), [("fp16", 1), ("fp16", 2), ("bf16", 2)])
+def test_the_whole_step_compiles_as_it_would_on_a_gpu(packed, monkeypatch, precision, parts):
+    settings = tiny_settings("clm", precision=precision, accumulation=parts, dropout=0.1)
+    usual = train(packed("clm"), settings).metrics
+    monkeypatch.setattr(keras_hardware, "describe", lambda *_: Hardware(precision, "T4", 1))
+    assert starting_engine(packed("clm"), settings).learner.jit_compile
+    compiled = train(packed("clm"), settings, runs_root() / "compiled").metrics
+    assert compiled["validation_loss"] == pytest.approx(usual["validation_loss"], abs=0.03)
+    assert compiled["validation_loss"] < compiled["history"][0]["validation_loss"] - 0.1
 
 
 def test_scores_weigh_tokens_and_an_untrained_model_scores_ln_vocabulary(packed):

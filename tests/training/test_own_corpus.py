@@ -2,6 +2,7 @@
 
 import copy
 import json
+from dataclasses import replace
 from pathlib import Path
 from unittest import mock
 
@@ -14,12 +15,11 @@ from nbhelpers.cli import main
 from nbhelpers.corpus import load_corpus, sources
 from nbhelpers.corpus.downloads import fetch, pinned_files
 from nbhelpers.errors import NbhelpersError
-from nbhelpers.objectives import objective_named
 from nbhelpers.presets import PRESETS
 from nbhelpers.settings import choose_settings
 from nbhelpers.training import prepare, preparing, train
 from nbhelpers.training.advice import advise, suggest
-from nbhelpers.training.pretraining import build_engine, pretraining_task, validation_batch
+from nbhelpers.training.pretraining import pretraining_task, starting_engine, validation_batch
 from nbhelpers.training.timing import Stopwatch
 from nbhelpers.uploading import upload
 
@@ -60,8 +60,7 @@ def test_an_overfitted_run_says_so_and_saves_its_best_weights(objective, tmp_pat
     run = train(data, settings)
     losses = [point["validation_loss"] for point in run.metrics["history"]]
     assert "It overfitted" in str(run)
-    module = objective_named(objective)
-    saved = build_engine(module, module.load_model(run.model_folder, settings), settings)
+    saved = starting_engine(data, replace(settings, start_from=str(run.model_folder)))
     assert saved.loss(validation_batch(data, settings)) == pytest.approx(min(losses[1:]), rel=1e-5)
     assert run.metrics["validation_loss"] < losses[-1]
 
@@ -145,11 +144,11 @@ def test_a_hub_checkpoint_improves_on_new_text(objective, name, hub, tmp_path, c
 @pytest.mark.parametrize(("objective", "millions"), [("mlm", 84), ("clm", 124), ("plm", 117)])
 def test_full_is_the_size_of_the_original_and_takes_a_step(objective, millions, packed):
     settings = choose_settings(objective, "full", batch_size=1, accumulation=1, validation_tokens=1)
-    small, module = packed(objective), objective_named(objective)
+    small = packed(objective)
     tokenizer = copy.deepcopy(small.tokenizer)
     tokenizer.add_tokens([f"§{n}" for n in range(settings.vocab_size - len(tokenizer))])
     data = pack_corpus(small.corpus, tokenizer, settings.block_size)
-    engine = build_engine(module, module.build_model(data, settings), settings)
+    engine = starting_engine(data, settings)
     assert round(engine.parameter_count() / 1e6) == millions
     task = pretraining_task(data, settings, validation_batch(data, settings))
     before = engine.loss(task.batch(0))

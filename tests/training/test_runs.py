@@ -12,6 +12,7 @@ import pytest
 from filelock import FileLock
 from support import NBHELPERS, largest_difference, snapshot, tiny_arguments, tiny_settings
 
+from nbhelpers import colab
 from nbhelpers.blocks import pack_corpus
 from nbhelpers.corpus import load_corpus
 from nbhelpers.errors import NbhelpersError
@@ -143,21 +144,20 @@ def test_someone_elses_files_are_left_alone(data, tmp_path):
     assert snapshot(thesis.parent) == {thesis: b"precious"}
 
 
-def test_an_old_checkpoint_is_emptied_for_drives_bin_but_not_its_backup(tmp_path, monkeypatch):
+@pytest.mark.parametrize(("disk", "binned"), [("drive", b""), ("laptop", b"weights")])
+def test_an_old_checkpoint_is_emptied_only_for_drives_bin(tmp_path, monkeypatch, disk, binned):
     def write(checkpoint):
-        for name in ("plain", "backed-up"):
-            (checkpoint / name).write_bytes(b"weights")
+        (checkpoint / "plain").write_bytes(b"weights")
 
-    folder = RunFolder({}, "lesson")
+    monkeypatch.setattr(colab, "MOUNT", tmp_path.resolve() / "drive")
+    folder = RunFolder({}, "lesson", tmp_path / disk)
     folder.write_checkpoint(1, write)
-    (tmp_path / "backup").hardlink_to(folder.newest_checkpoint() / "backed-up")
     (tmp_path / "elsewhere").write_bytes(b"weights")
     (folder.newest_checkpoint() / "link").symlink_to(tmp_path / "elsewhere")
     monkeypatch.setattr(shutil, "rmtree", lambda path: path.rename(tmp_path / "bin"))
     folder.write_checkpoint(2, write)
-    assert (tmp_path / "bin/plain").read_bytes() == b""
-    assert (tmp_path / "elsewhere").read_bytes() == b"weights"
-    for kept in (tmp_path / "backup", folder.newest_checkpoint() / "plain"):
+    assert (tmp_path / "bin/plain").read_bytes() == binned
+    for kept in (tmp_path / "elsewhere", folder.newest_checkpoint() / "plain"):
         assert kept.read_bytes() == b"weights"
 
 
