@@ -9,6 +9,8 @@ PIP_INSTALL := -m pip install --quiet
 EVERYTHING := --editable ".[torch,tensorflow,dev]"
 COPIES := $(wildcard notebooks/*-Copy*.ipynb notebooks/*.executed.ipynb)
 LESSONS := $(filter-out $(COPIES),$(wildcard notebooks/[0-9]*.ipynb))
+LESSONS_tensorflow := $(filter notebooks/02%,$(LESSONS))
+LESSONS_torch := $(filter-out notebooks/02%,$(LESSONS))
 
 # A folder of the lessons' data beside the clone, as an instructor might hand out, saves downloads.
 ifneq ($(wildcard ../shared/data),)
@@ -21,14 +23,14 @@ nbval = runs=$$(mktemp -d) && trap 'rm -rf "$$runs"' EXIT && \
 
 .PHONY: run install lab lint test test-slow test-floor test-newest test-downloads test-gpu lessons
 
-run: .venv/has-torch  ## Run lesson 01, and say where the result is
-	$(BIN)/nbhelpers run 01
+run: .venv/has-torch  ## Run lesson 01, and keep the result where `make lab` finds it
+	$(BIN)/nbhelpers run 01 --output notebooks/runs
 
 install: .venv/has-all
 
 # Lesson 01 should not have to wait for TensorFlow's download.
 .venv/has-torch: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/python $(PIP_INSTALL) --constraint constraints.txt --editable ".[torch]"
 	touch $@
 
@@ -63,8 +65,11 @@ test-floor: .venv-floor/has-all  ## Colab's versions, and the first cell as Cola
 test-newest:  ## Whatever the package index has today
 	$(NEWEST_PYTHON) -m venv .venv-newest
 	.venv-newest/bin/python $(PIP_INSTALL) --upgrade --upgrade-strategy eager $(EVERYTHING)
-	$(call nbval,.venv-newest,$(LESSONS))
+	$(call nbval,.venv-newest,$(LESSONS_tensorflow))
 	.venv-newest/bin/pytest -m "not slow"
+	# TensorFlow may hold back libraries that someone with PyTorch alone would get.
+	.venv-newest/bin/python $(PIP_INSTALL) --upgrade --upgrade-strategy eager --editable ".[torch]"
+	$(call nbval,.venv-newest,$(LESSONS_torch))
 
 test-downloads: .venv/has-torch  ## Every pinned address, with nothing on disk to fall back on
 	cache=$$(mktemp -d) && trap 'rm -rf "$$cache"' EXIT && \
@@ -74,8 +79,6 @@ test-downloads: .venv/has-torch  ## Every pinned address, with nothing on disk t
 GPU := .venv-gpu-$(FRAMEWORK)
 GPU_RUNS := runs/gpu-$(FRAMEWORK)
 GPU_WHEELS_tensorflow := "tensorflow[and-cuda]"
-GPU_LESSONS_tensorflow := $(filter notebooks/02%,$(LESSONS))
-GPU_LESSONS_torch := $(filter-out notebooks/02%,$(LESSONS))
 
 test-gpu: export NBHELPERS_REQUIRE_DATA = 1
 test-gpu:  ## FRAMEWORK=torch or tensorflow; the executed notebooks stay in runs/gpu-FRAMEWORK
@@ -83,9 +86,9 @@ test-gpu:  ## FRAMEWORK=torch or tensorflow; the executed notebooks stay in runs
 	$(GPU)/bin/python $(PIP_INSTALL) --constraint constraints.txt \
 		--editable ".[$(FRAMEWORK),dev]" $(GPU_WHEELS_$(FRAMEWORK))
 	rm -rf $(GPU_RUNS)
-	$(call nbval,$(GPU),$(GPU_LESSONS_$(FRAMEWORK))) && $(GPU)/bin/python -m checks.gpu_use "$$runs"
-	$(GPU)/bin/nbhelpers run $(GPU_LESSONS_$(FRAMEWORK)) --preset workshop --output $(GPU_RUNS)/workshop
-	$(GPU)/bin/nbhelpers run $(GPU_LESSONS_$(FRAMEWORK)) --preset full -p STEPS 20 --output $(GPU_RUNS)/full
+	$(call nbval,$(GPU),$(LESSONS_$(FRAMEWORK))) && $(GPU)/bin/python -m checks.gpu_use "$$runs"
+	$(GPU)/bin/nbhelpers run $(LESSONS_$(FRAMEWORK)) --preset workshop --output $(GPU_RUNS)/workshop
+	$(GPU)/bin/nbhelpers run $(LESSONS_$(FRAMEWORK)) --preset full -p STEPS 20 --output $(GPU_RUNS)/full
 	$(GPU)/bin/python -m checks.gpu_use $(GPU_RUNS)
 
 lessons: install  ## Refresh the committed outputs from real workshop runs

@@ -5,7 +5,6 @@ channels:
   - nodefaults
 dependencies:
   - python=3.12
-  - datasets>=4.0
   - ipywidgets
   - jupyterlab
   - matplotlib-base>=3.10
@@ -19,6 +18,7 @@ dependencies:
   - pip:
       - accelerate>=1.14
       - conllu>=6.0
+      - datasets>=5.2 # conda-forge's needs an older huggingface_hub than this transformers
       - keras>=3.13.2
       - tensorflow-cpu>=2.20 # conda-forge's TensorFlow is too old
       - transformers>=5.27 # older ones load PyTorch even in the TensorFlow lesson

@@ -6,6 +6,7 @@ import tomllib
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
+UNPUBLISHED = re.compile(rb"^The project has no public address yet.*?\r?\n\r?\n", re.M | re.S)
 
 
 def address(root: Path = ROOT) -> str:
@@ -23,7 +24,8 @@ def set_address(new: str, root: Path = ROOT) -> None:
         raise SystemExit(f"Expected a GitHub repository as OWNER/NAME, not {new!r}.")
     in_links = re.compile(rb"(github\.com/|/github/|/v2/gh/)" + re.escape(address(root).encode()))
     for file in pages(root):
-        file.write_bytes(in_links.sub(rb"\g<1>" + new.encode(), file.read_bytes()))
+        content = in_links.sub(rb"\g<1>" + new.encode(), file.read_bytes())
+        file.write_bytes(UNPUBLISHED.sub(b"", content))
 
 
 if __name__ == "__main__":

@@ -214,5 +214,6 @@ def download_data(options: argparse.Namespace) -> None:
                 with written_whole(destination) as partial:
                     shutil.copytree(source, partial, copy_function=shutil.copyfile)  # writable
         credits = "".join(f"{file.file}: {file.credit} ({file.licence})\n" for file in pinned)
+        credits += "".join(f"models/{n}: https://huggingface.co/{n} (Apache 2.0)\n" for n in models)
         (folder / "nbhelpers-credits.txt").write_text(credits, encoding="utf-8")
         print(f"They are copied to {folder}. To use them, set NBHELPERS_DATA to that folder.")

@@ -23,7 +23,8 @@ from nbhelpers.storage import cache_root, runs_root
 PYTHONS = ((3, 11), (3, 13))
 LESSON_GB, ROOMY_GB, DISK_GB = 1.6, 4, 2
 FRAMEWORKS = {"torch": "every lesson but 02", "tensorflow": "lesson 02"}
-PIP = f"{sys.executable} -m pip install"  # a bare `pip` may be another Python's
+_PYTHON = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+PIP = f"{_PYTHON} -m pip install"  # a bare `pip` may be another Python's
 REINSTALL = "Install the project in a new environment."
 _ENGINES = {"torch": "torch_hardware", "tensorflow": "keras_hardware"}
 

@@ -28,6 +28,16 @@ def test_links_lead_somewhere(page):
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
+def test_the_helpers_that_are_listed_exist():
+    table = (ROOT / "docs/helpers.md").read_text("utf-8").split("## The smaller helpers")[1]
+    rows = re.findall(r"^\| (`.*?) \| (.*?) \|", table, re.M)
+    assert len(rows) > 10
+    for row in rows:
+        modules, names = (re.findall(r"`(.+?)`", cell) for cell in row)
+        for module in modules:
+            exec(f"from nbhelpers.{module} import {', '.join(names)}")
+
+
 def test_troubleshooting_quotes_our_errors_as_they_are_worded():
     page = (ROOT / "docs/troubleshooting.md").read_text("utf-8")
     section = page.split("## From nbhelpers")[1].split("\n## ")[0]

@@ -12,6 +12,7 @@ from nbhelpers.exercises import esperberto
         (8.987, "the sum"),
         (4.322, "bits"),
         (1.0, "too low"),
+        (2.9, "three digits"),
         ([2.996], "one number"),
     ],
 )

@@ -38,5 +38,7 @@ def judge_number(answer: Any, right: float, praise: str, mistakes: Mapping[str, 
     if math.isclose(answer, right, rel_tol=5e-3):
         return f"{CORRECT} {praise}"
     hints = (hint for hint, slip in mistakes.items() if math.isclose(answer, slip, rel_tol=5e-3))
-    direction = "high" if float(answer) > right else "low"
-    return f"Not yet: {next(hints, f'{float(answer):.3g} is too {direction}.')}"
+    remark = f"{float(answer):.3g} is too {'high' if float(answer) > right else 'low'}."
+    if math.isclose(answer, right, rel_tol=0.05):  # as far as rounding to two digits can move it
+        remark = f"{float(answer):.3g} is close. If you rounded, give three digits."
+    return f"Not yet: {next(hints, remark)}"

@@ -38,7 +38,8 @@ class Run:
             f"The model is in {short_path(self.model_folder)}",
         ]
         if metrics["ended_by"] == "time":
-            lines.insert(2, f"For as much training on any machine, use --steps {metrics['steps']}.")
+            same = f"STEPS = {metrics['steps']}, or --steps {metrics['steps']}"
+            lines.insert(2, f"For as much training on any machine, use {same}.")
         return "\n".join(filter(None, lines))
 
 
@@ -77,7 +78,7 @@ def diagnosis(metrics: dict[str, Any]) -> str:
             "weights of that step were kept. More text would help, and more time would not."
         )
     if metrics["passes"] < 2 or (late_gain > STILL_FALLING and metrics["passes"] < MANY_PASSES):
-        return "It is undertrained: it had not used up its text, so more time would help."
+        return "It is undertrained: this text has more to teach it, so more time would help."
     if late_gain > STILL_FALLING:
         return "It was still improving, but on text it had seen many times. More text would help."
     return "Its validation loss has levelled off. More text would help more than more time."

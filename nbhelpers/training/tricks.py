@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import torch
 
 from nbhelpers.blocks import PackedCorpus
+from nbhelpers.evaluation import unigram_loss
 from nbhelpers.objectives import mlm
 from nbhelpers.objectives.attention import at_positions
 from nbhelpers.settings import Settings
@@ -22,6 +23,7 @@ class Lap(NamedTuple):
     name: str
     steps: int
     loss: float
+    baseline: float
 
 
 def race(data: PackedCorpus, settings: Settings, seconds: float | None = None) -> list[Lap]:
@@ -50,7 +52,8 @@ def lap(data: PackedCorpus, settings: Settings, seconds: float, without: str | N
     validation, clock = pretraining.validation_batch(data, settings), Countdown(seconds)
     engine.fit(pretraining.pretraining_task(data, settings, validation), clock)
     name = f"without {without}" if without else "every trick"
-    return Lap(name, clock.step, engine.loss(validation))
+    baseline = unigram_loss(data.train.token_counts, validation)
+    return Lap(name, clock.step, engine.loss(validation), baseline)
 
 
 def _stock_logits(model: Any, batch: Mapping[str, torch.Tensor]) -> torch.Tensor:

@@ -114,18 +114,21 @@ def next_token_choices(
     return Picture(figure, f"Next-token chances. Outside the top eight, {'; '.join(rests)}.")
 
 
-def laps(results: Sequence[tuple[str, int, float]]) -> Picture:
+def laps(results: Sequence[tuple[str, int, float, float]]) -> Picture:
     """The steps and the loss of equally long runs. The first is the one to compare with."""
-    names, steps, losses = zip(*results, strict=True)
+    names, steps, losses, baselines = zip(*results, strict=True)
     figure, (left, right) = canvas(8.0, 2.6, ncols=2, sharey=True)
     colours = [BLUE] + ["#BBBBBB"] * (len(names) - 1)
     for axes, values, style in ((left, steps, "{:,.0f}"), (right, losses, "{:.2f}")):
-        axes.bar_label(axes.barh(names, values, color=colours), fmt=style, padding=3)
+        bars = axes.barh(names, values, color=colours)
+        axes.bar_label(bars, fmt=style, padding=4, bbox={"color": "white", "pad": 1})
         axes.margins(x=0.15)
+    right.axvline(baselines[0], color=GREY, linestyle="--")
+    right.text(baselines[0], -0.7, "frequency baseline", color=GREY, ha="center", va="bottom")
     left.invert_yaxis()
     left.set_xlabel("steps taken")
     right.set_xlabel("validation loss (lower is better)")
-    said = (f"{name}: {count:,} steps, loss {loss:.2f}" for name, count, loss in results)
+    said = (f"{name}: {count:,} steps, loss {loss:.2f}" for name, count, loss, _ in results)
     return Picture(figure, f"Equally long runs. {'; '.join(said)}.")
 
 

@@ -23,6 +23,7 @@ def clone(tmp_path):
 
 def test_one_command_changes_every_link_and_nothing_else(clone):
     set_address("some-school/first", clone)
+    assert "no public address" not in (clone / "README.md").read_text("utf-8")
     before = snapshot(clone)
     set_address("some-school/first.course", clone)
     assert address(clone) == "some-school/first.course"
