@@ -99,7 +99,8 @@ def _execute(notebook: Path, parameters: dict[str, Any], folder: Path) -> Path:
                 kernel_name="python3",
                 kernel_manager_class=_ThisPythonKernel,
                 # Leaves the kernel's own stderr on the terminal, for the training bar.
-                extra_arguments=["--IPKernelApp.capture_fd_output=False", "--log-level=ERROR"],
+                # Its log would call the interrupt that comes with every shutdown an error.
+                extra_arguments=["--IPKernelApp.capture_fd_output=False", "--log-level=CRITICAL"],
                 progress_bar=False,
                 stdout_file=sys.stdout,
                 stderr_file=sys.stderr,

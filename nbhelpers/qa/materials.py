@@ -68,7 +68,8 @@ def _workshop() -> Materials:
         [question for question in train if question.answers],
         random.Random(0).sample(test, TEST_QUESTIONS),
         SMALL_ENCODER,
-        {"minutes": 2, "max_length": 192},
+        # With such small batches and no bf16, Muon would take as long as the rest of a step.
+        {"minutes": 2, "max_length": 192, "muon": False},
         {"DistilBERT": TRAINED_READER},
     )
 

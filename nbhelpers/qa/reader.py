@@ -106,6 +106,7 @@ def train_reader(
     test: Sequence[Question],
     *,
     max_length: int = 384,
+    muon: bool = True,
     output: str | os.PathLike[str] | None = None,
     **changes: Any,
 ) -> FineTunedRun:
@@ -129,12 +130,15 @@ def train_reader(
     def scores(tuned: Any) -> dict[str, float]:
         return Reader(tuned, tokenizer, max_length).scores(test, threshold)
 
-    job = Job("Extractive question answerer", "06_question_answering", collate, _logits, scores)
+    job = Job(
+        "Extractive question answerer", "06_question_answering", collate, _logits, scores, muon
+    )
     request = {
         "start_from": model_fingerprint(model_folder(start)),
         "data": digest(
             [[digest(astuple(question)) for question in part] for part in (train, test)]
         ),
         "max_length": max_length,
+        "muon": muon,
     }
     return fine_tune(job, model, tokenizer, rows, held_out, settings, request, output)

@@ -36,6 +36,7 @@ class Job:
     collate: Callable[[Sequence[Any]], Batch]
     logits: Logits
     scores: Callable[[Any], dict[str, float]]  # of a model, on the held-out rows
+    muon: bool = True
 
 
 class FineTunedRun(Run):
@@ -70,9 +71,11 @@ def fine_tune(
         return job.collate([rows[order(n // len(rows))[n % len(rows)]] for n in places])
 
     monitor = job.collate(held_out[:: -(-len(held_out) // MONITOR_ROWS)])
-    task = Task(batch, len(rows) / settings.batch_size, monitor)
+    # On a slow machine a timed run has few steps, and watching them could take as long again.
+    apart = 2 * len(monitor["input_ids"]) // settings.batch_size if settings.minutes else 1
+    task = Task(batch, len(rows) / settings.batch_size, monitor, scores_apart=apart)
     folder = RunFolder(settings.identity() | request, job.lesson, output)
-    engine = TorchEngine(model, job.logits, settings)
+    engine = TorchEngine(model, job.logits, settings, job.muon)
 
     def measure(metrics: Metrics) -> Metrics:
         return {"scores": job.scores(engine.model), **metrics, "settings": asdict(settings)}

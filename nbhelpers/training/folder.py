@@ -20,6 +20,7 @@ from nbhelpers.errors import NbhelpersError
 
 FORMAT = 1
 _LOCK = ".lock"
+_UNLESS_RECORDED = {"muon": True}
 
 
 class RunFolder:
@@ -58,7 +59,7 @@ class RunFolder:
             raise NbhelpersError(f"{self} was written by a newer nbhelpers, or by another program.")
         changes = [
             f"{name} was {before!r}, now {self.request[name]!r}"
-            for name, before in record["request"].items()
+            for name, before in (_UNLESS_RECORDED | record["request"]).items()
             if self.request.get(name, before) != before
         ]
         if changes:

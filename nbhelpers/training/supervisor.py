@@ -109,7 +109,9 @@ class Supervisor:
         if not self.engine.is_main:
             return
         self._losses.append(loss)  # not read yet: that would make each step wait for the GPU
-        report = int(self.done * REPORTS) > int(self.state.history[-1]["progress"] * REPORTS)
+        last = self.state.history[-1]
+        due = int(self.done * REPORTS) > int(last["progress"] * REPORTS)
+        report = due and self.step - last["step"] >= self.task.scores_apart
         save = time.monotonic() >= self._checkpoint_due
         if report or save:
             float(loss)  # now do wait, so that queued work is counted as training

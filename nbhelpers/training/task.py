@@ -24,6 +24,7 @@ class Task:
     baseline: float | None = None  # the loss to beat on that sample
     sample: Callable[[Any], str] | None = None  # some text from the model, to watch it improve
     keep_best_from: float = math.inf  # from this step on, the best weights so far are kept too
+    scores_apart: int = 1  # the fewest steps from one scoring of the monitor to the next
     scored_first: Batch | None = None  # to say what the model was worth before this training
 
 

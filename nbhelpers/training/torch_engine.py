@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +40,9 @@ class SummedLoss(torch.nn.Module):
 
 
 class TorchEngine:
-    def __init__(self, model: Any, target_logits: Logits, settings: TrainingSettings) -> None:
+    def __init__(
+        self, model: Any, target_logits: Logits, settings: TrainingSettings, muon: bool = True
+    ) -> None:
         self.settings = settings
         self.processes, self.device = hardware.join_processes(settings.device)
         self.is_main = self.processes.is_main_process
@@ -57,7 +60,9 @@ class TorchEngine:
             self.replica = DistributedDataParallel(self.summed_loss, find_unused_parameters=True)
         if settings.compile:
             self.replica = torch.compile(self.replica)
-        self.optimizers = build_optimizers(self.model, settings, bf16=precision == "bf16")
+        self.optimizers = build_optimizers(
+            self.model, settings, bf16=precision == "bf16", muon=muon
+        )
         # Small gradients underflow in fp16 unless the loss is scaled up first.
         self.scaler = torch.amp.GradScaler(self.device.type, enabled=precision == "fp16")
 
@@ -147,7 +152,7 @@ class TorchEngine:
 
 
 def build_optimizers(
-    model: Any, settings: TrainingSettings, bf16: bool
+    model: Any, settings: TrainingSettings, bf16: bool, muon: bool = True
 ) -> list[torch.optim.Optimizer]:
     """Muon for matrices; AdamW for embeddings and heads, and more gently for biases and norms."""
     kinds: dict[str, list[torch.Tensor]] = {"matrices": [], "embeddings": [], "vectors": []}
@@ -163,7 +168,9 @@ def build_optimizers(
         {"params": kinds["embeddings"]},
         {"params": kinds["vectors"], "share": VECTOR_RATE},
     ]
+    adamw = partial(torch.optim.AdamW, lr=rate, betas=ADAM_BETAS, fused=True)
+    for_matrices = partial(Muon, lr=rate, dtype=dtype) if muon else adamw
     return [
-        Muon(kinds["matrices"], rate, settings.weight_decay, dtype),
-        torch.optim.AdamW(groups, rate, ADAM_BETAS, weight_decay=0.0, fused=True),
+        for_matrices(kinds["matrices"], weight_decay=settings.weight_decay),
+        adamw(groups, weight_decay=0.0),
     ]

@@ -12,7 +12,6 @@ from nbhelpers.objectives import mlm
 from nbhelpers.objectives.attention import at_positions
 from nbhelpers.settings import Settings
 from nbhelpers.training import pretraining
-from nbhelpers.training.recipe import ADAM_BETAS
 from nbhelpers.training.timing import Countdown
 from nbhelpers.training.torch_engine import TorchEngine
 
@@ -43,12 +42,7 @@ def lap(data: PackedCorpus, settings: Settings, seconds: float, without: str | N
         precision="fp32" if without == "half precision" else settings.precision,
     )
     logits = _stock_logits if without == "targets only" else mlm.target_logits
-    engine = TorchEngine(mlm.build_model(data, settings), logits, settings)
-    if without == "Muon":
-        matrices = [each for group in engine.optimizers[0].param_groups for each in group["params"]]
-        engine.optimizers[0] = torch.optim.AdamW(
-            matrices, betas=ADAM_BETAS, weight_decay=settings.weight_decay, fused=True
-        )
+    engine = TorchEngine(mlm.build_model(data, settings), logits, settings, muon=without != "Muon")
     validation, clock = pretraining.validation_batch(data, settings), Countdown(seconds)
     engine.fit(pretraining.pretraining_task(data, settings, validation), clock)
     name = f"without {without}" if without else "every trick"

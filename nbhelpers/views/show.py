@@ -186,6 +186,7 @@ def source(*helpers: Any) -> Markup:
     """Helpers' code, exactly as it runs."""
     code = "\n".join(textwrap.dedent(inspect.getsource(helper)) for helper in helpers)
     # With both colours given, it is legible in a dark theme too.
-    style = "color:#222;background:#f8f8f8;padding:8px;overflow:auto;font-family:monospace"
+    style = "color:#222;background:#f8f8f8;padding:8px;font-family:monospace"
+    style += ";white-space:pre;overflow:auto"  # JupyterLab would break a long line in mid-word
     formatter = HtmlFormatter(noclasses=True, prestyles=style)
     return Markup(highlight(code, PythonLexer(), formatter), code)

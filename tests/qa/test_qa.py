@@ -17,6 +17,7 @@ from nbhelpers.qa import materials, practice
 from nbhelpers.qa.features import build_windows
 from nbhelpers.qa.reader import Reader, best_span, train_reader
 from nbhelpers.qa.squad import Question, read_squad, squad_scores
+from nbhelpers.storage import read_json, write_json
 from nbhelpers.tokenizer import train_tokenizer
 from nbhelpers.tokenizer.encoding import Encoder
 from nbhelpers.tokenizer.toy import toy_bert_tokenizers
@@ -200,3 +201,26 @@ def test_a_tiny_reader_learns_to_answer_and_to_decline():
     )
     assert run.metrics["scores"]["F1"] > 0.8
     assert Reader.load(run.folder).scores(test, threshold=0) == run.metrics["scores"]
+
+
+def test_a_run_that_recorded_no_optimizer_is_muons(tmp_path):
+    questions, folder = practice.questions(10), tmp_path / "run"
+    job = (practice.tiny_model(), questions[:32], questions[32:])
+    first = train_reader(*job, steps=3, output=folder)
+    record = read_json(folder / "run.json")
+    del record["request"]["muon"]
+    write_json(folder / "run.json", record)
+    assert train_reader(*job, steps=3, output=folder).metrics == first.metrics
+    with pytest.raises(NbhelpersError, match="muon was True, now False"):
+        train_reader(*job, steps=3, output=folder, muon=False)
+    assert train_reader(*job, steps=3, muon=False).metrics["history"][-1]["train_loss"] != (
+        pytest.approx(first.metrics["history"][-1]["train_loss"])
+    )
+
+
+def test_a_timed_run_of_few_steps_is_scored_seldom():
+    questions = practice.questions(40)
+    run = train_reader(
+        practice.tiny_model(), questions[:80], questions[80:112], minutes=9, passes=2
+    )
+    assert [point["step"] for point in run.metrics["history"]] == [0, 8, 16, 20]
