@@ -47,4 +47,7 @@ def batches_of_steps(batch: Callable[[int], Batch], start: int, stop: int) -> An
         pair = tf.numpy_function(read, [step], [tf.int32, tf.int32], stateful=False)
         return tuple(tf.ensure_shape(tensor, shape) for tensor in pair)
 
-    return tf.data.Dataset.range(start, stop).map(tensors).prefetch(2)
+    # Whenever Python collects a used iterator, it can wait half a minute for the tuner's thread.
+    options = tf.data.Options()
+    options.autotune.enabled = False
+    return tf.data.Dataset.range(start, stop).map(tensors).prefetch(2).with_options(options)

@@ -111,7 +111,7 @@ def _recall(folder: RunFolder, aloud: bool) -> Metrics:
 def _describe(budget: Budget) -> str:
     limits = []
     if math.isfinite(budget.seconds):
-        limits.append(f"{budget.seconds / 60:g} minutes")
+        limits.append(f"{budget.seconds / 60:g} minute{'s' * (budget.seconds != 60)}")
     if math.isfinite(budget.steps):
         limits.append(f"{budget.steps:,} steps")
     return " or ".join(limits) + (" (whichever ends first)" if len(limits) > 1 else "")

@@ -110,6 +110,11 @@ def test_a_dataset_dict_is_refused_by_its_splits(data):
             to_tf_dataset(several, 2)
 
 
+def test_batches_start_no_tuner_for_garbage_collection_to_wait_for(packed):
+    batches = to_tf_dataset(packed("clm").train, 2).take(3)
+    assert batches.options().autotune.enabled is False
+
+
 def test_keras_saves_and_reloads_it_in_its_own_format(model, tmp_path):
     model.save(tmp_path / "model.keras")
     ids = np.array([[1, 2, 3]])
