@@ -98,9 +98,10 @@ def _execute(notebook: Path, parameters: dict[str, Any], folder: Path) -> Path:
                 parameters,
                 kernel_name="python3",
                 kernel_manager_class=_ThisPythonKernel,
-                # Leaves the kernel's own stderr on the terminal, for the training bar.
-                # Its log would call the interrupt that comes with every shutdown an error.
-                extra_arguments=["--IPKernelApp.capture_fd_output=False", "--log-level=CRITICAL"],
+                extra_arguments=[
+                    "--IPKernelApp.capture_fd_output=False",  # the training bar needs the terminal
+                    "--log-level=CRITICAL",  # the interrupt at shutdown can be logged as an error
+                ],
                 progress_bar=False,
                 stdout_file=sys.stdout,
                 stderr_file=sys.stderr,

@@ -20,7 +20,7 @@ from nbhelpers.errors import NbhelpersError
 
 FORMAT = 1
 _LOCK = ".lock"
-_UNLESS_RECORDED = {"muon": True}
+_UNLESS_RECORDED = {"muon": True}  # what a stored run used, if its run.json does not say
 
 
 class RunFolder:
