@@ -1,6 +1,11 @@
-PYTHON ?= python3
+# The Python of .python-version if there is one, or else python3. That is asked for outside the
+# clone, where pyenv would refuse to start any other.
+WHERE := -c "import sys; print(sys.executable)" 2>/dev/null
+ifndef PYTHON
+PYTHON := $(shell python$$(cat .python-version) $(WHERE) || (cd / && python3 $(WHERE)) || echo python3)
+endif
 FLOOR_PYTHON ?= python3.13
-NEWEST_PYTHON ?= python3.13
+NEWEST_PYTHON ?= python3.15
 FRAMEWORK ?= torch
 
 VENV := .venv
@@ -21,16 +26,19 @@ endif
 nbval = runs=$$(mktemp -d) && trap 'rm -rf "$$runs"' EXIT && \
 	NBHELPERS_PRESET=quick NBHELPERS_RUNS="$$runs" $(1)/bin/pytest --nbval-lax --nbval-current-env $(2)
 
-.PHONY: run install lab lint test test-slow test-floor test-newest test-downloads test-gpu lessons
+.PHONY: run install lab lint test test-slow test-floor test-newest test-downloads test-gpu lessons always
 
 run: .venv/has-torch  ## Run lesson 01, and keep the result where `make lab` finds it
 	$(BIN)/nbhelpers run 01 --output notebooks/runs
 
 install: .venv/has-all
 
+# An environment is built afresh if it is another Python's, and all that rests on it is redone.
+.venv/pyvenv.cfg: always
+	@"$(PYTHON)" -m checks.environment .venv
+
 # Lesson 01 should not have to wait for TensorFlow's download.
-.venv/has-torch: pyproject.toml constraints.txt
-	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+.venv/has-torch: .venv/pyvenv.cfg pyproject.toml constraints.txt
 	$(BIN)/python $(PIP_INSTALL) --constraint constraints.txt --editable ".[torch]"
 	touch $@
 
@@ -54,7 +62,7 @@ test-slow: install
 	$(BIN)/pytest -m slow
 
 .venv-floor/has-all: pyproject.toml constraints-floor.txt
-	$(FLOOR_PYTHON) -m venv .venv-floor
+	"$(FLOOR_PYTHON)" -m checks.environment .venv-floor
 	.venv-floor/bin/python $(PIP_INSTALL) --constraint constraints-floor.txt $(EVERYTHING)
 	touch $@
 
@@ -62,18 +70,24 @@ test-floor: .venv-floor/has-all  ## Colab's versions, and the first cell as Cola
 	$(call nbval,.venv-floor,$(LESSONS))
 	.venv-floor/bin/pytest -m "not slow or colab"
 
-test-newest:  ## Whatever the package index has today
-	$(NEWEST_PYTHON) -m venv .venv-newest
-	.venv-newest/bin/python $(PIP_INSTALL) --upgrade --upgrade-strategy eager $(EVERYTHING)
-	$(call nbval,.venv-newest,$(LESSONS_tensorflow))
-	.venv-newest/bin/pytest -m "not slow"
-	# TensorFlow may hold back libraries that someone with PyTorch alone would get.
-	.venv-newest/bin/python $(PIP_INSTALL) --upgrade --upgrade-strategy eager --editable ".[torch]"
-	$(call nbval,.venv-newest,$(LESSONS_torch))
+# $(call newest,PYTHON,VENV,NOTEBOOKS)
+define newest
+	"$(1)" -m checks.environment $(2)
+	$(2)/bin/python $(PIP_INSTALL) --upgrade --upgrade-strategy eager $(EVERYTHING)
+	$(call nbval,$(2),$(3))
+	$(2)/bin/pytest -m "not slow"
+endef
+
+test-newest:  ## Whatever the package index has today, with TensorFlow and on the newest Python
+	$(call newest,$(PYTHON),.venv-newest-tensorflow,$(LESSONS))
+	$(call newest,$(NEWEST_PYTHON),.venv-newest,$(LESSONS_torch))
+	@if .venv-newest/bin/pip install --quiet --dry-run --only-binary :all: tensorflow 2>/dev/null; then \
+		echo "TensorFlow now installs on $(NEWEST_PYTHON): see docs/checks.md."; exit 1; fi
 
 test-downloads: .venv/has-torch  ## Every pinned address, with nothing on disk to fall back on
 	cache=$$(mktemp -d) && trap 'rm -rf "$$cache"' EXIT && \
 	NBHELPERS_DATA= NBHELPERS_CACHE="$$cache" HF_HUB_CACHE="$$cache/hub" $(BIN)/nbhelpers download
+	$(BIN)/python -m checks.revisions
 
 # The frameworks' CUDA wheels overwrite each other, so each gets an environment of its own.
 GPU := .venv-gpu-$(FRAMEWORK)
@@ -82,7 +96,7 @@ GPU_WHEELS_tensorflow := "tensorflow[and-cuda]"
 
 test-gpu: export NBHELPERS_REQUIRE_DATA = 1
 test-gpu:  ## FRAMEWORK=torch or tensorflow; the executed notebooks stay in runs/gpu-FRAMEWORK
-	$(PYTHON) -m venv $(GPU)
+	"$(PYTHON)" -m checks.environment $(GPU)
 	$(GPU)/bin/python $(PIP_INSTALL) --constraint constraints.txt \
 		--editable ".[$(FRAMEWORK),dev]" $(GPU_WHEELS_$(FRAMEWORK))
 	rm -rf $(GPU_RUNS)

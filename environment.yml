@@ -4,15 +4,14 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python=3.12
-  - datasets>=4.0
+  - python=3.13 # the newest for which conda-forge's PyTorch has been tried
   - ipywidgets
   - jupyterlab
   - matplotlib-base>=3.10
+  - numpy<2.6 # as in pyproject.toml
   - papermill>=2.7
   - pooch
-  - pytorch-cpu>=2.11
-  - transformers>=5.15
+  - pytorch-cpu>=2.14
   - pip
   - pip:
       - --editable .[torch,tensorflow]

@@ -10,7 +10,7 @@ from importlib.util import find_spec
 
 from nbhelpers.machine import limit_threads
 
-__version__ = "0.2.1"
+__version__ = "0.3.0"
 
 limit_threads()
 if not find_spec("torch"):  # transformers would warn of that, though only its tokenizers are used

@@ -3,6 +3,7 @@
 import json
 import os
 import platform
+import re
 import shutil
 import subprocess
 import sys
@@ -20,9 +21,7 @@ from nbhelpers.model_files import local_model
 from nbhelpers.presets import SMALL_ENCODER, TRAINED_READER
 from nbhelpers.storage import cache_root, runs_root
 
-PYTHONS = ((3, 11), (3, 13))
 LESSON_GB, ROOMY_GB, DISK_GB = 1.6, 4, 2
-FRAMEWORKS = {"torch": "every lesson but 02", "tensorflow": "lesson 02"}
 _PYTHON = f'"{sys.executable}"' if " " in sys.executable else sys.executable
 PIP = f"{_PYTHON} -m pip install"  # a bare `pip` may be another Python's
 REINSTALL = "Install the project in a new environment."
@@ -43,7 +42,7 @@ class Finding(NamedTuple):
 def examine() -> Iterator[Finding]:
     yield python()
     yield from map(library, versions.MAIN)
-    frameworks = [name for name in FRAMEWORKS if find_spec(name)]
+    frameworks = [name for name in _ENGINES if find_spec(name)]
     if not frameworks:
         yield Finding("FAULT", "frameworks", "none", "Install at least one of the two extras.")
     yield from map(device, frameworks)
@@ -59,17 +58,16 @@ def examine() -> Iterator[Finding]:
 
 def python() -> Finding:
     found = f"{platform.python_version()} at {sys.executable}"
-    if PYTHONS[0] <= sys.version_info[:2] <= PYTHONS[1]:
+    if "{}.{}".format(*sys.version_info) in versions.PYTHONS:
         return Finding("ok", "Python", found)
-    return Finding("note", "Python", found, "3.11 to 3.13 are tested. TensorFlow may need one.")
+    return Finding("note", "Python", found, f"These are tested: {', '.join(versions.PYTHONS)}.")
 
 
 def library(name: str) -> Finding:
     found = versions.installed(name)
     oldest, pinned = versions.tested("floor")[name], versions.tested()[name]
     if found is None and name in versions.EXTRAS:
-        extra = versions.EXTRAS[name]
-        advice = f'For {FRAMEWORKS[extra]}, run in the project\'s folder: {PIP} ".[{extra}]"'
+        advice = versions.lacking(versions.EXTRAS[name]) or ""
         return Finding("note", name, "not installed", advice)
     if found is None or Version(found) < Version(oldest):
         advice = f'The oldest that is tested is {oldest}. Run: {PIP} "{name}>={oldest}"'
@@ -93,6 +91,8 @@ def device(framework: str) -> Finding:
         return Finding("FAULT", subject, f"nothing: {cause}", REINSTALL)
     hardware = Hardware(*json.loads(probe.stdout.strip().rpartition("\n")[2]))
     found = str(hardware)
+    if too_old := re.search(r"The CPU is used.*", probe.stderr):
+        return Finding("note", subject, found, too_old[0])
     if not hardware.gpu and shutil.which("nvidia-smi"):
         build = "tensorflow[and-cuda]" if framework == "tensorflow" else "a CUDA build of torch"
         where = " under WSL2" * (framework == "tensorflow" and sys.platform == "win32")

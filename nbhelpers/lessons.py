@@ -3,17 +3,30 @@
 import os
 import re
 import shutil
+import sys
 from pathlib import Path
 
 from nbhelpers.errors import NbhelpersError
 from nbhelpers.storage import written_whole
-from nbhelpers.versions import shipped
+from nbhelpers.versions import NEEDED_BY, lacking, shipped
 
 
 def lessons() -> list[Path]:
     """Not the copies that Jupyter and papermill leave beside them, with `-` or `.` in the name."""
     found = shipped("notebooks/*.ipynb")
     return [file for file in found if re.fullmatch(r"\d\d_\w+", file.stem)]
+
+
+def framework_of(lesson: Path) -> str:
+    return "tensorflow" if "tensorflow" in lesson.stem else "torch"
+
+
+def runnable_lessons() -> list[Path]:
+    """Those whose framework is installed. It says what the others need."""
+    missing = {extra: advice for extra in NEEDED_BY if (advice := lacking(extra))}
+    for advice in missing.values():
+        print(advice, file=sys.stderr)
+    return [lesson for lesson in lessons() if framework_of(lesson) not in missing]
 
 
 def find_notebook(name: str | os.PathLike[str]) -> Path:

@@ -2,11 +2,11 @@
 
 import os
 import re
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-from nbhelpers.errors import NbhelpersError, OfflineError
+from nbhelpers import hub
+from nbhelpers.errors import NbhelpersError
 from nbhelpers.storage import digest, file_digest, read_json
 
 ModelName = str | os.PathLike[str]
@@ -32,15 +32,14 @@ def model_folder(name: ModelName, weights: bool = True) -> Path:
         or ("/" in name and path.parent.exists())
     ):
         raise NbhelpersError(f"There is no folder {name}.")
-    return _handed_out(name) or _from_hub(name, ("config.json", *_TOKENIZER, *_WEIGHTS * weights))
+    files = ("config.json", *_TOKENIZER, *_WEIGHTS * weights)
+    return _handed_out(name) or hub.download_model(name, files)
 
 
 def local_model(name: str) -> Path | None:
     """The folder of a Hub model, if it can be had with no connection."""
-    from huggingface_hub import try_to_load_from_cache
-
-    cached = try_to_load_from_cache(name, "model.safetensors")
-    return _handed_out(name) or (Path(cached).parent if isinstance(cached, str) else None)
+    cached = hub.cached_file(name, "model.safetensors")
+    return _handed_out(name) or (cached.parent if cached else None)
 
 
 def _handed_out(name: str) -> Path | None:
@@ -85,25 +84,3 @@ def weight_files(folder: Path) -> list[Path]:
         f"{folder} has no model.safetensors. An older pytorch_model.bin can be converted by "
         "loading it in transformers and calling save_pretrained."
     )
-
-
-@cache
-def _from_hub(name: str, patterns: tuple[str, ...]) -> Path:
-    from huggingface_hub import errors, snapshot_download
-    from tqdm import tqdm
-
-    class Silent(tqdm):  # a widget left in a notebook stops GitHub from rendering it
-        def __init__(self, *arguments: Any, **options: Any) -> None:
-            super().__init__(disable=True)
-
-    try:
-        return Path(snapshot_download(name, allow_patterns=list(patterns), tqdm_class=Silent))
-    except errors.LocalEntryNotFoundError as error:
-        raise OfflineError(
-            f"There is no connection to the Hugging Face Hub, and no copy of {name} here. "
-            "`nbhelpers download` fetches the lessons' models ahead of time."
-        ) from error
-    except Exception as error:  # the client's own errors, and those of its HTTP library
-        raise NbhelpersError(
-            f"{name} is no local folder, and could not be fetched from the Hub: {error}"
-        ) from error

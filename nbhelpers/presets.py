@@ -80,3 +80,4 @@ SMALL_CORPORA: dict[int, dict[str, Any]] = {
 # Lesson 06's models, from the Hugging Face Hub.
 SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 TRAINED_READER = "distilbert/distilbert-base-cased-distilled-squad"
+FULL_ENCODER = "distilbert/distilbert-base-uncased"

@@ -16,10 +16,10 @@ from jupyter_client.kernelspec import KernelSpecManager
 from nbclient.exceptions import DeadKernelError
 
 from nbhelpers.errors import NbhelpersError
-from nbhelpers.lessons import find_notebook, lessons
+from nbhelpers.lessons import find_notebook, framework_of, lessons, runnable_lessons
 from nbhelpers.settings import from_text
 from nbhelpers.storage import runs_root, short_path
-from nbhelpers.versions import differences
+from nbhelpers.versions import differences, require
 
 _TYPES = {"str": str, "int": int, "float": float, "bool": bool, "None": type(None)}
 
@@ -33,7 +33,10 @@ def run_notebooks(
 
     Each notebook gets those parameters that it declares. One that none declares is refused.
     """
-    notebooks = [find_notebook(name) for name in names] or lessons()
+    notebooks = [find_notebook(name) for name in names] or runnable_lessons()
+    for lesson in lessons():
+        if any(lesson.name == notebook.name for notebook in notebooks):
+            require(framework_of(lesson))
     declared = [declared_parameters(notebook) for notebook in notebooks]
     given = dict(parameters or {})
     known = sorted({name for types in declared for name in types})
@@ -134,7 +137,7 @@ def _unfinished(copy: Path) -> str:
         if cell.metadata.papermill.status != "completed" or any(
             output.output_type == "error" for output in cell.outputs
         ):
-            return f"in cell [{number}] (`{cell.source.strip().partition(chr(10))[0]}`)"
+            return f"in cell [{number}] (`{cell.source.strip().partition('\n')[0]}`)"
     return "after its last cell"
 
 

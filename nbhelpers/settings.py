@@ -20,10 +20,8 @@ _RANGES = {
     "dropout": (0, 0.9),
     "weight_decay": (0, 1),
 }
-_CHOICES = {
-    "device": ("auto", "cpu", "cuda", "mps"),
-    "precision": ("auto", "bf16", "fp16", "fp32"),
-}
+DEVICES = ("auto", "cpu", "cuda", "mps")
+_CHOICES = {"device": DEVICES, "precision": ("auto", "bf16", "fp16", "fp32")}
 # These change how the work is carried out and not what is learned, so a run resumes across them.
 _MECHANICS = (
     *("accumulation", "device", "precision", "compile"),
@@ -123,8 +121,8 @@ def choose_settings(objective: str, preset: str | None = None, **changes: Any) -
     With no preset, NBHELPERS_PRESET names it, or else it is `workshop`.
     """
     preset = preset or os.environ.get("NBHELPERS_PRESET") or "workshop"
-    _require_choice("objective", objective, tuple(PRESETS))
-    _require_choice("preset", preset, PRESET_NAMES)
+    require_choice("objective", objective, tuple(PRESETS))
+    require_choice("preset", preset, PRESET_NAMES)
     usual = {"objective": objective, "preset": preset, **PRESETS[objective][preset]}
     given = {name: value for name, value in changes.items() if value is not None}
     if given.keys() & {*SIZES, "block_size", "batch_size"}:
@@ -145,7 +143,7 @@ def from_text(text: str) -> Any:
     return {"true": True, "false": False, "none": None}.get(text.lower(), text)
 
 
-def _require_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
+def require_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
     if value not in choices:
         raise NbhelpersError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
 
@@ -156,7 +154,7 @@ def _checked(name: str, value: Any, annotation: Any) -> Any:
     if value is None and optional:
         return None
     if name in _CHOICES:
-        _require_choice(name, value, _CHOICES[name])
+        require_choice(name, value, _CHOICES[name])
     accepted, described = {
         int: (Integral, "a whole number"),
         float: (Real, "a number"),

@@ -6,14 +6,23 @@ import os
 import shutil
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import pooch
+import tenacity
 from filelock import FileLock
 
 PARTIAL_PREFIX = ".partial-"
+
+# Windows renames and deletes nothing that is open, and its virus scanner opens every new file.
+_once_it_is_closed = tenacity.retry(
+    retry=tenacity.retry_if_exception_type(PermissionError),
+    wait=tenacity.wait_exponential(0.05),
+    stop=tenacity.stop_after_attempt(8),  # six seconds
+    reraise=True,
+)
 
 
 def cache_root() -> Path:
@@ -62,12 +71,25 @@ def written_whole(path: Path) -> Iterator[Path]:
             if written.is_file():
                 with written.open("r+b") as file:
                     os.fsync(file.fileno())  # or a power cut could keep the name without the bytes
-        partial.replace(path)
+        rename(partial, path)
     finally:
-        remove(partial)
+        discard(partial)
 
 
-def remove(path: Path) -> None:
+@_once_it_is_closed
+def rename(source: Path, destination: Path) -> None:
+    """A file may replace a file. On Windows a folder can replace nothing, not even an empty one."""
+    source.replace(destination)
+
+
+def discard(path: Path) -> None:
+    """Delete what is no longer needed. Failing to is no reason to stop, or to hide an error."""
+    with suppress(OSError):
+        _remove(path)
+
+
+@_once_it_is_closed
+def _remove(path: Path) -> None:
     if path.is_dir():
         shutil.rmtree(path)
     else:

@@ -1,9 +1,12 @@
 import functools
 import os
 import socket
+import threading
+import time
 from contextlib import contextmanager
 
 import pytest
+from flaky_server import FlakyServer
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 from support import tiny_settings
@@ -68,6 +71,22 @@ def offline(monkeypatch, tmp_path, closed_port):
     monkeypatch.setenv("NBHELPERS_CACHE", str(tmp_path / "empty-cache"))
     for name in ("https_proxy", "HTTPS_PROXY"):
         monkeypatch.setenv(name, f"http://127.0.0.1:{closed_port}")
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    """The seconds of each sleep, which are not really spent."""
+    monkeypatch.setattr(time, "sleep", (asked := []).append)
+    return asked
+
+
+@pytest.fixture
+def server(monkeypatch, waits):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with FlakyServer() as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.shutdown()
 
 
 @pytest.fixture

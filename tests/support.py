@@ -1,16 +1,20 @@
 """What several test files share."""
 
 import re
+import signal
 import sys
 import sysconfig
 import venv
 from pathlib import Path
 
 import numpy as np
+import pytest
 from datasets import Dataset
 from safetensors.numpy import load_file
 
 from nbhelpers.settings import choose_settings
+from nbhelpers.training import train
+from nbhelpers.training.supervisor import Supervisor
 
 TINY = {
     "vocab_size": 1024,
@@ -68,3 +72,21 @@ def linked_environment(folder, left_out):
 
 def snapshot(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def at_step(patch, step, action):
+    """Do something to the supervisor as the given step ends."""
+    step_done = Supervisor.step_done
+
+    def hooked(self, loss):
+        if self.state.step + 1 == step:
+            action(self)
+        step_done(self, loss)
+
+    patch.setattr(Supervisor, "step_done", hooked)
+
+
+def train_until_stopped(data, settings, output, step):
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        at_step(patch, step, lambda _: signal.raise_signal(signal.SIGINT))
+        train(data, settings, output)

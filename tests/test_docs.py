@@ -13,6 +13,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 @pytest.mark.slow
+@pytest.mark.tensorflow
 def test_the_examples_run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     examples = re.findall(
@@ -28,6 +29,7 @@ def test_links_lead_somewhere(page):
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
+@pytest.mark.tensorflow
 def test_the_helpers_that_are_listed_exist():
     table = (ROOT / "docs/helpers.md").read_text("utf-8").split("## The smaller helpers")[1]
     rows = re.findall(r"^\| (`.*?) \| (.*?) \|", table, re.M)

@@ -11,6 +11,7 @@ from nbhelpers.cli import main
 from nbhelpers.corpus.downloads import pinned_files
 
 
+@pytest.mark.tensorflow
 def test_this_machine_is_ready_even_offline(offline, capsys):
     assert main(["doctor"]) == 0
     said = capsys.readouterr().out
@@ -26,11 +27,12 @@ def test_this_machine_is_ready_even_offline(offline, capsys):
         ("transformers", "5.15.0", "ok", ""),
         ("transformers", "10.0", "note", "pip install transformers=="),
         ("tokenizers", None, "FAULT", "pip install"),
-        ("keras", None, "note", '".[tensorflow]"'),
+        ("accelerate", None, "note", '".[torch]"'),
     ],
 )
 def test_a_version_is_held_against_the_tested_range(monkeypatch, name, found, level, advice):
     monkeypatch.setattr(versions, "installed", lambda _: found)
+    monkeypatch.setattr(versions, "find_spec", lambda _: found)
     finding = doctor.library(name)
     assert finding.level == level
     assert advice in finding.advice

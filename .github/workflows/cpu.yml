@@ -17,21 +17,25 @@ env:
 
 jobs:
   test:
-    name: make ${{ matrix.target }}
+    name: make ${{ matrix.target }} on ${{ matrix.python }}
     runs-on: ubuntu-latest
     timeout-minutes: 60
     strategy:
       fail-fast: false
       matrix:
         include:
-          - { target: test, python: "3.11" }
-          - { target: test-slow, python: "3.11" }
-          - { target: test-floor, python: "3.13" }
+          - { target: test, python: "3.14", options: --no-skips }
+          - { target: test-slow, python: "3.14", options: --no-skips }
+          - { target: test, python: "3.15" } # which has no TensorFlow
+          - { target: test-floor, python: "3.13", options: --no-skips }
+    env:
+      PYTHON: python${{ matrix.python }}
+      PYTEST_ADDOPTS: ${{ matrix.options }}
     steps:
-      - uses: actions/checkout@v6
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v6
+      - uses: actions/setup-python@v7
         with:
           python-version: ${{ matrix.python }}
       # Many tests start with an empty cache, so they get one copy of the data to share.

@@ -27,12 +27,12 @@ jobs:
       matrix:
         framework: [torch, tensorflow]
     steps:
-      - uses: actions/checkout@v6
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v6
+      - uses: actions/setup-python@v7
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - run: make test-gpu FRAMEWORK=${{ matrix.framework }}
       - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}

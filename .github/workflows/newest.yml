@@ -22,10 +22,12 @@ jobs:
       matrix:
         target: [test-newest, test-downloads]
     steps:
-      - uses: actions/checkout@v6
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v6
+      - uses: actions/setup-python@v7
         with:
-          python-version: "3.13"
+          python-version: |
+            3.14
+            3.15
       - run: make ${{ matrix.target }}

@@ -7,23 +7,16 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 from urllib.parse import urlsplit
 
 import pooch
-import requests
 
 from nbhelpers.errors import NbhelpersError, OfflineError
+from nbhelpers.network import patiently
 from nbhelpers.storage import cache_root, file_digest, written_whole
-
-Value = TypeVar("Value")
 
 CONNECT_SECONDS = 4  # short, so that a machine with no connection finds out at once
 READ_SECONDS = 30
-OFFLINE_ADVICE = (
-    "To work offline, run `nbhelpers download --to DIR` on a connected machine "
-    "and set NBHELPERS_DATA to that folder."
-)
 
 
 @dataclass(frozen=True)
@@ -36,7 +29,9 @@ class PinnedFile:
     licence: str
 
 
-def or_else_offline(real: Callable[[], Value], stand_in: Callable[[], Value], notice: str) -> Value:
+def or_else_offline[Value](
+    real: Callable[[], Value], stand_in: Callable[[], Value], notice: str
+) -> Value:
     """A lesson's usual data or, only when there is no connection, something of our own."""
     try:
         return real()
@@ -55,10 +50,10 @@ def pinned_files(collection: str | None = None) -> list[PinnedFile]:
 
 
 def fetch_all(files: list[PinnedFile]) -> list[Path]:
-    # The first goes alone: if there is no connection, one attempt is enough to know.
+    # The first goes alone: if there is no connection, one file is enough to know.
     first = fetch(files[0])
     with ThreadPoolExecutor(max_workers=4) as pool:
-        return [first, *pool.map(fetch, files[1:])]
+        return [first, *pool.map(fetch, files[1:])]  # a failure cancels those not yet begun
 
 
 def fetch(pinned: PinnedFile) -> Path:
@@ -91,27 +86,7 @@ def _download(pinned: PinnedFile) -> Path:
     failed = f"Could not download {pinned.file}"
     download = pooch.HTTPDownloader(timeout=(CONNECT_SECONDS, READ_SECONDS), chunk_size=1 << 16)
     with written_whole(_cached(pinned)) as partial:
-        try:
-            download(pinned.url, partial, None)
-        except requests.HTTPError as error:
-            status = error.response.status_code if error.response is not None else None
-            advice = " Too many requests: wait a few minutes." if status == 429 else ""
-            raise NbhelpersError(
-                f"{failed}: {host} answered HTTP {status}.{advice} {OFFLINE_ADVICE}"
-            ) from error
-        except requests.exceptions.SSLError as error:
-            raise NbhelpersError(
-                f"{failed}: the secure connection to {host} was not trusted, as happens behind "
-                f"a proxy or a Wi-Fi sign-in page. {OFFLINE_ADVICE}"
-            ) from error
-        except requests.RequestException as error:
-            if isinstance(error, requests.ConnectionError) and not partial.stat().st_size:
-                raise OfflineError(
-                    f"{failed}: there is no connection to {host}. {OFFLINE_ADVICE}"
-                ) from error
-            raise NbhelpersError(
-                f"{failed}: the connection to {host} was cut before the end. Try again."
-            ) from error
+        patiently(lambda: download(pinned.url, partial, None), failed, host)
         if file_digest(partial) != pinned.sha256:
             raise NbhelpersError(
                 f"{failed}: what {host} sent does not have the expected SHA-256 hash, "

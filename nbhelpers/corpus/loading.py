@@ -17,7 +17,7 @@ from nbhelpers.corpus.store import Contents, stored_documents, write_documents
 from nbhelpers.errors import NbhelpersError
 from nbhelpers.presets import DEFAULT_CORPORA
 from nbhelpers.settings import Settings
-from nbhelpers.storage import cached_folder, digest, read_json, write_json
+from nbhelpers.storage import cached_folder, digest, discard, read_json, rename, write_json
 
 Sources = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
@@ -140,12 +140,12 @@ def _write_splits(name: str, training: list[Source], held_out: list[Source], fol
                 "The validation text is empty, or all of it is in the training text too."
             )
     else:
-        everything = train_file.rename(folder / "everything.arrow")
+        rename(train_file, everything := folder / "everything.arrow")
         validation = choose_validation(partial(stored_documents, everything), train.characters)
         taken = set(validation)
         rest = (text for text in stored_documents(everything) if text not in taken)
         train = write_documents(rest, train_file)
-        everything.unlink()
+        discard(everything)
         if not train.documents:
             raise NbhelpersError(
                 f"The corpus {name} is too small: its {len(taken)} distinct documents cannot be "

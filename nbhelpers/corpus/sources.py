@@ -6,8 +6,7 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 
-import datasets
-
+from nbhelpers import hub
 from nbhelpers.corpus import downloads, practice
 from nbhelpers.corpus.files import (
     SUFFIXES,
@@ -60,9 +59,10 @@ def resolve(source: str, reading: Reading, hub_megabytes: float) -> Source:
         return Source(path.resolve().name, key, partial(_read_all, files, reading))
     if path.is_dir():
         raise NbhelpersError(f"The folder {source} has no {', '.join(SUFFIXES)} file.")
-    hub = _HUB_NAME.fullmatch(source)
-    if hub and not Path(hub["owner"]).exists() and format_of(path) not in SUFFIXES:
-        return hub_source(f"{hub['owner']}/{hub['name']}", hub["config"], reading, hub_megabytes)
+    named = _HUB_NAME.fullmatch(source)
+    if named and not Path(named["owner"]).exists() and format_of(path) not in SUFFIXES:
+        repository = f"{named['owner']}/{named['name']}"
+        return hub_source(repository, named["config"], reading, hub_megabytes)
     raise NbhelpersError(
         f"No corpus {source!r}: it matches no file or folder, is not one of {', '.join(NAMES)}, "
         "and is not a Hub data set written as OWNER/NAME or OWNER/NAME:CONFIG."
@@ -111,7 +111,7 @@ def hub_source(repository: str, config: str | None, reading: Reading, megabytes:
 
     return Source(
         name=name,
-        key=digest(name, reading.column, float(megabytes)),
+        key=digest(name, hub.DATA_SET_REVISIONS.get(repository), reading.column, float(megabytes)),
         train=read,
         language=_HUB_LANGUAGES.get(name),
         credits=(f"The data set {name} on the Hugging Face Hub, under its own licence",),
@@ -119,9 +119,8 @@ def hub_source(repository: str, config: str | None, reading: Reading, megabytes:
 
 
 def _hub_rows(repository: str, config: str | None) -> Iterator[dict[str, object]]:
+    rows = hub.load_data_set(repository, config, split="train", streaming=True)
     try:
-        yield from datasets.load_dataset(repository, config, split="train", streaming=True)
+        yield from rows  # the library itself tries again when a stream breaks
     except Exception as error:  # the Hub's client, its file system and Arrow each have their own
-        raise NbhelpersError(
-            f"{repository} is no local path, and could not be read as a Hub data set: {error}"
-        ) from error
+        raise NbhelpersError(f"The data set {repository} could not be read: {error}") from error

@@ -40,20 +40,21 @@ def generate_ids(
     read_all, read_one = _graphs(model)
     places = _rounded_up(max(len(ids) + max_new_tokens, 128), config.n_positions)
     caches = None
-    for _ in range(max_new_tokens):
-        # Once the window slides, every token has a new position and the cache is stale.
-        if caches is None or not use_cache or len(ids) > config.n_positions:
-            window = ids[-config.n_positions :]
-            row = np.zeros((1, _rounded_up(len(window), config.n_positions)), np.int32)
-            row[0, : len(window)] = window
-            logits, caches = read_all(row, np.int32(len(window)), np.int32(places))
-            step = None
-        else:
-            step = step or read_one.get_concrete_function(tf.TensorSpec(2, tf.int32), caches)
-            logits, caches = step(tf.constant([ids[-1], len(ids) - 1]), caches)
-        ids.append(strategy.choose(logits.numpy(), rng))
-        if stop_at_end and ids[-1] == config.eos_token_id:
-            break
+    with tf.device(model.wte.embeddings.value.device):  # or any GPU would get the work
+        for _ in range(max_new_tokens):
+            # Once the window slides, every token has a new position and the cache is stale.
+            if caches is None or not use_cache or len(ids) > config.n_positions:
+                window = ids[-config.n_positions :]
+                row = np.zeros((1, _rounded_up(len(window), config.n_positions)), np.int32)
+                row[0, : len(window)] = window
+                logits, caches = read_all(row, np.int32(len(window)), np.int32(places))
+                step = None
+            else:
+                step = step or read_one.get_concrete_function(tf.TensorSpec(2, tf.int32), caches)
+                logits, caches = step(tf.constant([ids[-1], len(ids) - 1]), caches)
+            ids.append(strategy.choose(logits.numpy(), rng))
+            if stop_at_end and ids[-1] == config.eos_token_id:
+                break
     return ids[len(prompt) :]
 
 

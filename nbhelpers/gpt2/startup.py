@@ -7,6 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from nbhelpers.errors import NbhelpersError
+from nbhelpers.versions import require
+
+require("tensorflow")
 
 # Without memory growth, TensorFlow takes the whole card at its first use.
 os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
@@ -29,8 +32,8 @@ def _without_banners() -> Iterator[None]:
 
 
 with _without_banners():
-    import tensorflow  # noqa: I001  (first, so that its absence is what gets reported)
     import keras
+    import tensorflow
 
 # Newer GPUs would round float32 products to 10 bits, and scores would not match other machines'.
 tensorflow.config.experimental.enable_tensor_float_32_execution(False)

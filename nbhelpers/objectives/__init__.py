@@ -9,9 +9,10 @@ from transformers import PreTrainedTokenizerFast
 
 from nbhelpers.batches import Batch
 from nbhelpers.blocks import PackedCorpus
-from nbhelpers.errors import NbhelpersError
 from nbhelpers.settings import Settings
-from nbhelpers.versions import EXTRAS
+from nbhelpers.versions import require
+
+FRAMEWORKS = {"mlm": "torch", "clm": "tensorflow", "plm": "torch"}
 
 
 class Objective(Protocol):
@@ -22,7 +23,6 @@ class Objective(Protocol):
 
     NAME: str
     LESSON: str
-    FRAMEWORK: str
     SCORED: str  # which tokens the validation loss covers
     USAGE: str  # for the model card
     EXTRA_TOKENS: int  # how many tokens past its block a row needs
@@ -48,12 +48,5 @@ class TorchObjective(Objective, Protocol):
 
 def objective_named(name: str) -> Objective:
     """Import an objective only now, because its framework may not be installed."""
-    try:
-        return cast(Objective, import_module(f"{__name__}.{name}"))
-    except ModuleNotFoundError as error:
-        if error.name not in EXTRAS:
-            raise
-        raise NbhelpersError(
-            f"The {name} objective needs {error.name}. In the project's folder, run: "
-            f'pip install ".[{EXTRAS[error.name]}]"'
-        ) from error
+    require(FRAMEWORKS[name])
+    return cast(Objective, import_module(f"{__name__}.{name}"))

@@ -19,7 +19,6 @@ from nbhelpers.settings import Settings
 
 NAME = "GPT-2 causal language model"
 LESSON = "02_gpt2_tensorflow"
-FRAMEWORK = "keras"
 SCORED = "every next token of the validation text"
 USAGE = """from transformers import pipeline
 

@@ -19,7 +19,6 @@ from nbhelpers.settings import Settings
 
 NAME = "RoBERTa masked language model"
 LESSON = "01_esperberto"
-FRAMEWORK = "torch"
 SCORED = "a fixed 15% of the validation tokens, all hidden at once"
 USAGE = """from transformers import pipeline
 

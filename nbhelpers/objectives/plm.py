@@ -21,7 +21,6 @@ from nbhelpers.settings import Settings
 
 NAME = "XLNet permutation language model"
 LESSON = "03_xlnet_permutation"
-FRAMEWORK = "torch"
 SCORED = "a fixed 15% of the validation tokens, all hidden at once"
 USAGE = """from transformers import AutoModel, AutoTokenizer
 

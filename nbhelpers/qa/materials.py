@@ -4,11 +4,10 @@ import random
 from dataclasses import dataclass, field
 from typing import Any
 
-import datasets
-
 from nbhelpers.corpus.downloads import fetch_all, or_else_offline, pinned_files
+from nbhelpers.hub import load_data_set
 from nbhelpers.model_files import ModelName, model_folder
-from nbhelpers.presets import SMALL_ENCODER, TRAINED_READER
+from nbhelpers.presets import FULL_ENCODER, SMALL_ENCODER, TRAINED_READER
 from nbhelpers.qa import practice
 from nbhelpers.qa.squad import Question, from_hub_rows, read_squad
 from nbhelpers.settings import choose_settings
@@ -75,11 +74,10 @@ def _workshop() -> Materials:
 
 
 def from_hub(name: str) -> Materials:
-    splits = datasets.load_dataset(name)
+    splits = load_data_set(name)
     train, test = (from_hub_rows(splits[split]) for split in ("train", "validation"))
-    start = "distilbert/distilbert-base-uncased"
     options = {"batch_size": 32, "dropout": 0.1}
-    return Materials(f"All of SQuAD 2.0, and {start}.", train, test, start, options)
+    return Materials(f"All of SQuAD 2.0, and {FULL_ENCODER}.", train, test, FULL_ENCODER, options)
 
 
 def _synthetic(description: str) -> Materials:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -18,7 +18,7 @@ from nbhelpers.qa.features import Window, build_windows
 from nbhelpers.qa.squad import Question, squad_scores
 from nbhelpers.storage import digest
 from nbhelpers.training.fine_tuning import FineTunedRun, Job, fine_tune, outputs, predictions
-from nbhelpers.training.torch_hardware import best_device
+from nbhelpers.training.torch_hardware import chosen_device
 from nbhelpers.views import show
 
 LONGEST_ANSWER = 30  # tokens
@@ -67,8 +67,8 @@ class Reader:
         self.max_length = min(wanted, longest_input(config)) // 8 * 8
 
     @classmethod
-    def load(cls, name: ModelName, max_length: int | None = None) -> "Reader":
-        model = load_pretrained(AutoModelForQuestionAnswering, name).to(best_device())
+    def load(cls, name: ModelName, max_length: int | None = None, device: str = "auto") -> Self:
+        model = load_pretrained(AutoModelForQuestionAnswering, name).to(chosen_device(device))
         return cls(model, auto_tokenizer(name), max_length)
 
     def answer(self, question: str, context: str, threshold: float = -np.inf) -> Answer:

@@ -45,12 +45,12 @@ def treebank(
     return or_else_offline(real, synthetic, notice)
 
 
-def esperberto(preset: str | None = None) -> ModelName:
+def esperberto(preset: str | None = None, device: str = "auto") -> ModelName:
     """The best finished run of lesson 01 at this preset, or else a brief one made now."""
     wanted = choose_settings("mlm", preset).preset
     # A day of pretraining should never start unasked, so `full` makes a small model too.
-    brief = choose_settings("mlm", "workshop", minutes=BRIEF_MINUTES)
-    settings = choose_settings("mlm", "quick") if wanted == "quick" else brief
+    brief = choose_settings("mlm", "workshop", minutes=BRIEF_MINUTES, device=device)
+    settings = choose_settings("mlm", "quick", device=device) if wanted == "quick" else brief
     finished = {
         file.parent: read_json(file) for file in (runs_root() / LESSON).glob("*/metrics.json")
     }

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -19,7 +19,7 @@ from nbhelpers.tagging.reading import Sentence
 from nbhelpers.tagging.scoring import score_tags
 from nbhelpers.tokenizer.encoding import Encoder
 from nbhelpers.training.fine_tuning import FineTunedRun, Job, fine_tune, outputs, predictions
-from nbhelpers.training.torch_hardware import best_device
+from nbhelpers.training.torch_hardware import chosen_device
 
 LONGEST_ROW = 512
 SPECIAL, REST_OF_WORD = -1, -2  # in word_ids
@@ -89,8 +89,8 @@ class Tagger:
         self.model, self.tokenizer = model, tokenizer
 
     @classmethod
-    def load(cls, name: ModelName) -> "Tagger":
-        model = load_pretrained(AutoModelForTokenClassification, name).to(best_device())
+    def load(cls, name: ModelName, device: str = "auto") -> Self:
+        model = load_pretrained(AutoModelForTokenClassification, name).to(chosen_device(device))
         return cls(model, auto_tokenizer(name))
 
     def rows(self, sentences: Sequence[Sentence]) -> list[Batch]:

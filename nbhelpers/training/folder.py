@@ -84,7 +84,7 @@ class RunFolder:
             self.check()  # another run may have come and gone since the first look
             for folder in (self.path, self.checkpoints):
                 for leftover in folder.glob(f"{storage.PARTIAL_PREFIX}*"):
-                    storage.remove(leftover)
+                    storage.discard(leftover)
             storage.write_json(self.path / "run.json", {"format": FORMAT, "request": self.request})
             yield
         finally:
@@ -99,7 +99,7 @@ class RunFolder:
         self.write_once(checkpoint, write)
         for older in set(self.checkpoints.glob("step-*")) - {checkpoint}:
             colab.keep_out_of_drives_bin(older)
-            storage.remove(older)
+            storage.discard(older)
 
     def write_once(self, folder: Path, write: Callable[[Path], object]) -> None:
         if folder.exists():

@@ -18,7 +18,7 @@ from nbhelpers.gpt2.weights import named_weights
 from nbhelpers.settings import Settings
 from nbhelpers.training import keras_hardware as hardware
 from nbhelpers.training import recipe
-from nbhelpers.training.task import Pacer, Task, Value, rows_per_part
+from nbhelpers.training.task import Pacer, Task, rows_per_part
 
 _MOST_STEPS = 2**31 - 1  # the data set's length: it is the callback that ends a run
 
@@ -124,9 +124,10 @@ class KerasEngine:
             return float(self._summed_loss(part["input_ids"], part["targets"]))
 
         _copy_weights(self.learner, self._model)
-        return mean_loss(summed, batch, min(self.part_rows, 8))
+        with tf.device(self._device):
+            return mean_loss(summed, batch, min(self.part_rows, 8))
 
-    def share(self, value: Value) -> Value:
+    def share[Value](self, value: Value) -> Value:
         return value
 
     def weights(self) -> dict[str, np.ndarray]:

@@ -25,6 +25,11 @@ def choose_devices(device: str) -> list[Any]:
     return list(gpus if gpus and device != "cpu" else tf.config.list_logical_devices("CPU"))
 
 
+def on_device(device: str) -> Any:
+    """A context for what the setting `device` stands for. Outside one, TensorFlow takes a GPU."""
+    return tf.device(choose_devices(device)[0].name)
+
+
 def native_precision(device: Any) -> str:
     """Emulated bf16 works, but is many times slower than fp32, so it must not count."""
     if device.device_type == "GPU":

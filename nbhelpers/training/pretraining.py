@@ -15,7 +15,7 @@ from nbhelpers.corpus import Corpus
 from nbhelpers.errors import NbhelpersError
 from nbhelpers.evaluation import bits_per_byte, unigram_loss
 from nbhelpers.model_files import model_fingerprint, model_folder, public_name
-from nbhelpers.objectives import TorchObjective, objective_named
+from nbhelpers.objectives import FRAMEWORKS, TorchObjective, objective_named
 from nbhelpers.settings import Settings
 from nbhelpers.tokenizer import load_tokenizer, tokenizer_fingerprint
 from nbhelpers.tokenizer.display import token_bytes
@@ -125,14 +125,18 @@ def pretraining_task(data: PackedCorpus, settings: Settings, validation: Batch) 
 
 
 def starting_engine(data: PackedCorpus, settings: Settings) -> Engine:
-    objective, model = objective_named(settings.objective), starting_model(data, settings)
-    if objective.FRAMEWORK == "keras":
+    objective = objective_named(settings.objective)
+    if FRAMEWORKS[settings.objective] == "tensorflow":
         from nbhelpers.training.keras_engine import KerasEngine
+        from nbhelpers.training.keras_hardware import on_device
 
+        with on_device(settings.device):
+            model = starting_model(data, settings)
         return KerasEngine(model, settings)
 
     from nbhelpers.training.torch_engine import TorchEngine
 
+    model = starting_model(data, settings)
     return TorchEngine(model, cast(TorchObjective, objective).target_logits, settings)
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol, SupportsFloat, TypeVar
+from typing import Any, Protocol, SupportsFloat
 
 import numpy as np
 
@@ -12,8 +12,6 @@ from nbhelpers.batches import Batch
 from nbhelpers.errors import NbhelpersError
 from nbhelpers.hardware import Hardware
 from nbhelpers.settings import TrainingSettings
-
-Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -59,7 +57,7 @@ class Engine(Protocol):
     @property
     def model(self) -> Any: ...
 
-    def share(self, value: Value) -> Value:
+    def share[Value](self, value: Value) -> Value:
         """The main process's value, in every process."""
 
     def fit(self, task: Task, pacer: Pacer) -> None:

@@ -21,7 +21,7 @@ from nbhelpers.settings import TrainingSettings
 from nbhelpers.training import torch_hardware as hardware
 from nbhelpers.training.muon import Muon
 from nbhelpers.training.recipe import ADAM_BETAS, VECTOR_RATE
-from nbhelpers.training.task import Pacer, Task, Value, rows_per_part
+from nbhelpers.training.task import Pacer, Task, rows_per_part
 
 Logits = Callable[[Any, Mapping[str, torch.Tensor]], torch.Tensor]
 
@@ -115,7 +115,7 @@ class TorchEngine:
             }
         return {name: tensor.to(self.device) for name, tensor in tensors.items()}
 
-    def share(self, value: Value) -> Value:
+    def share[Value](self, value: Value) -> Value:
         return broadcast_object_list([value])[0] if self.processes.num_processes > 1 else value
 
     def weights(self) -> dict[str, np.ndarray]:

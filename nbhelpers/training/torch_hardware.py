@@ -1,27 +1,63 @@
 """Choosing PyTorch's device, and the fastest precision that it does natively."""
 
 import os
+import re
+import sys
+import warnings
+from functools import cache
 
 import torch
 from accelerate import PartialState
 
 from nbhelpers.errors import NbhelpersError
 from nbhelpers.hardware import Hardware
+from nbhelpers.settings import DEVICES, require_choice
 
 DTYPES = {"bf16": torch.bfloat16, "fp16": torch.float16, "fp32": torch.float32}
 
 
 def best_device() -> str:
-    return next(name for name in ("cuda", "mps", "cpu") if getattr(torch, name).is_available())
+    if torch.cuda.is_available():
+        return "cuda" if _gpu_is_supported() else "cpu"
+    return "mps" if torch.mps.is_available() else "cpu"
 
 
-def join_processes(device: str) -> tuple[PartialState, torch.device]:
-    """This process's place among those that torchrun or accelerate launched, and its device."""
+def chosen_device(device: str = "auto") -> str:
+    """What the setting `device` stands for on this machine."""
+    require_choice("device", device, DEVICES)
     if device == "auto":
-        several = int(os.environ.get("WORLD_SIZE", "1")) > 1  # which cannot share an Apple GPU
-        device = "cpu" if several and best_device() == "mps" else best_device()
+        return best_device()
     if not getattr(torch, device).is_available():
         raise NbhelpersError(f"device is {device!r}, but PyTorch sees no such device here.")
+    if device == "cuda" and (fault := gpu_fault()):
+        raise NbhelpersError(f"device is 'cuda', but {fault}.")
+    return device
+
+
+def gpu_fault() -> str | None:
+    """PyTorch calls a card available even if it holds no code for one so old."""
+    built_for = [
+        int(n) for n in re.findall(r"(?:sm|compute)_(\d+)", str(torch.cuda.get_arch_list()))
+    ]
+    with warnings.catch_warnings(action="ignore"):  # its own warning runs to a paragraph
+        (major, minor), name = torch.cuda.get_device_capability(), torch.cuda.get_device_name()
+    if 10 * major + minor < min(built_for, default=0):
+        return f"your {name} is too old for PyTorch {torch.__version__}"
+    return None
+
+
+@cache  # so that it is said once
+def _gpu_is_supported() -> bool:
+    if fault := gpu_fault():
+        print(f"The CPU is used, since {fault}.", file=sys.stderr)
+    return not fault
+
+
+def join_processes(wanted: str) -> tuple[PartialState, torch.device]:
+    """This process's place among those that torchrun or accelerate launched, and its device."""
+    device = chosen_device(wanted)
+    if (wanted, device) == ("auto", "mps") and int(os.environ.get("WORLD_SIZE", "1")) > 1:
+        device = "cpu"  # several processes cannot share an Apple GPU
     processes = PartialState(cpu=device == "cpu")
     return processes, processes.device if processes.use_distributed else torch.device(device)
 

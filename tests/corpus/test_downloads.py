@@ -1,49 +1,28 @@
 import hashlib
-import threading
+import time
 from dataclasses import replace
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from email.utils import formatdate
 
 import pytest
 
 from nbhelpers.corpus.downloads import PinnedFile, fetch, pinned_files
 from nbhelpers.errors import NbhelpersError, OfflineError
+from nbhelpers.network import ATTEMPTS
 
 BODY = "Ŝi legas.\n".encode() * 20_000
-
-
-class Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.server.requests += 1
-        behaviour = self.server.behaviour
-        self.send_response(behaviour if isinstance(behaviour, int) else 200)
-        self.send_header("Content-Length", str(len(BODY)))
-        self.end_headers()
-        self.wfile.write({"cut": BODY[:100_000], "altered": BODY[::-1]}.get(behaviour, BODY))
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def server():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.behaviour, server.requests = "whole", 0
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        yield server
-        server.shutdown()
 
 
 @pytest.fixture
 def cache(tmp_path, monkeypatch):
     monkeypatch.delenv("NBHELPERS_DATA", raising=False)
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setenv("NBHELPERS_CACHE", str(tmp_path / "cache"))
     return tmp_path / "cache"
 
 
 @pytest.fixture
 def book(server, cache):
-    url = f"http://127.0.0.1:{server.server_port}/book.txt"
+    server.files["/book.txt"] = BODY
+    url = f"{server.url}/book.txt"
     return PinnedFile("shelf/book.txt", "train", hashlib.sha256(BODY).hexdigest(), url, "", "")
 
 
@@ -58,23 +37,56 @@ def test_a_file_is_downloaded_once(book, server):
 
 @pytest.mark.parametrize(
     ("behaviour", "message"),
-    [("altered", "SHA-256"), ("cut", "was cut"), (429, "429.*wait"), (404, "HTTP 404")],
+    [
+        ("altered", "SHA-256"),
+        ("cut", "was cut"),
+        (429, "Too many requests"),
+        (404, "404"),
+        ("dropped", "was cut"),
+        (503, "HTTP 503"),
+    ],
 )
 def test_a_failure_is_explained_and_leaves_nothing_behind(book, server, cache, behaviour, message):
-    server.behaviour = behaviour
+    server.script = [behaviour] * ATTEMPTS
     with pytest.raises(NbhelpersError, match=f"shelf/book.txt.*{message}") as caught:
         fetch(book)
     assert not isinstance(caught.value, OfflineError)  # which would allow the practice corpus
     assert files_in(cache) == []
 
-    server.behaviour = "whole"
+    server.script = []
     assert fetch(book).read_bytes() == BODY
 
 
-def test_no_connection_says_how_to_work_offline(book, cache, closed_port):
+@pytest.mark.parametrize("fault", [429, 500, 503, "dropped", "cut"])
+def test_a_passing_fault_is_waited_out(book, server, waits, capsys, fault):
+    server.script = [fault] * 4
+    assert fetch(book).read_bytes() == BODY
+    assert len(waits) == 4
+    assert waits[3] > 2 * waits[0]
+    assert "Trying again in" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("as_date", [False, True])
+def test_retry_after_is_obeyed(book, server, waits, as_date):
+    server.script = [429]
+    server.retry_after = formatdate(time.time() + 100, usegmt=True) if as_date else "100"
+    assert fetch(book).read_bytes() == BODY
+    assert 95 < waits[0] < 105
+
+
+@pytest.mark.parametrize(("fault", "message"), [(404, "404"), (429, "asks for 3600 s")])
+def test_what_waiting_cannot_mend_fails_at_once(book, server, waits, fault, message):
+    server.script, server.retry_after = [fault], "3600"
+    with pytest.raises(NbhelpersError, match=message):
+        fetch(book)
+    assert (server.requests, waits) == (1, [])
+
+
+def test_no_connection_says_how_to_work_offline(book, cache, closed_port, waits):
     with pytest.raises(OfflineError, match=r"no connection.*NBHELPERS_DATA"):
         fetch(replace(book, url=f"http://127.0.0.1:{closed_port}/book.txt"))
     assert files_in(cache) == []
+    assert sum(waits) < 5
 
 
 def test_a_damaged_cache_is_mended(book):

@@ -59,7 +59,8 @@ def test_offline_it_says_so_and_prints_the_same_checked_outputs(lesson, offline,
 
 
 @pytest.mark.parametrize(
-    ("name", "left_out"), [("02", "torch|accelerate|functorch"), ("03", "tensorflow|keras")]
+    ("name", "left_out"),
+    [("02_gpt2_tensorflow", "torch|accelerate|functorch"), ("03", "tensorflow|keras")],
 )
 def test_a_lesson_runs_where_the_other_framework_is_not_installed(name, left_out, tmp_path):
     python = linked_environment(tmp_path, left_out)

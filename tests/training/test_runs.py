@@ -2,7 +2,6 @@ import json
 import os
 import random
 import shutil
-import signal
 import subprocess
 import sys
 import time
@@ -10,7 +9,15 @@ from dataclasses import replace
 
 import pytest
 from filelock import FileLock
-from support import NBHELPERS, largest_difference, snapshot, tiny_arguments, tiny_settings
+from support import (
+    NBHELPERS,
+    at_step,
+    largest_difference,
+    snapshot,
+    tiny_arguments,
+    tiny_settings,
+    train_until_stopped,
+)
 
 from nbhelpers import colab
 from nbhelpers.blocks import pack_corpus
@@ -22,7 +29,6 @@ from nbhelpers.tokenizer import train_tokenizer
 from nbhelpers.training import supervisor, train
 from nbhelpers.training.folder import RunFolder
 from nbhelpers.training.pretraining import starting_model
-from nbhelpers.training.supervisor import Supervisor
 from nbhelpers.training.torch_engine import TorchEngine
 
 
@@ -34,24 +40,6 @@ def objective(request):
 @pytest.fixture(scope="module")
 def styled_data(objective, packed):
     return packed(objective)
-
-
-def at_step(patch, step, action):
-    """Do something to the supervisor as the given step ends."""
-    step_done = Supervisor.step_done
-
-    def hooked(self, loss):
-        if self.state.step + 1 == step:
-            action(self)
-        step_done(self, loss)
-
-    patch.setattr(Supervisor, "step_done", hooked)
-
-
-def train_until_stopped(data, settings, output, step):
-    with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        at_step(patch, step, lambda _: signal.raise_signal(signal.SIGINT))
-        train(data, settings, output)
 
 
 def test_a_run_learns_and_records_what_it_did(styled_data, objective, runs):
