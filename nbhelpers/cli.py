@@ -158,7 +158,10 @@ def _prepared(options: argparse.Namespace, output: str | None) -> tuple[Any, Any
     from nbhelpers.corpus import lesson_corpus
     from nbhelpers.training import prepare
 
-    return prepare(lesson_corpus(options.corpus, settings, **_reading(options)), settings, output)
+    corpus = lesson_corpus(options.corpus, settings, **_reading(options))
+    if corpus.notes and os.environ.get("RANK", "0") == "0":
+        print(*corpus.notes, sep="\n")
+    return prepare(corpus, settings, output)
 
 
 def train_model(options: argparse.Namespace) -> None:

@@ -1,9 +1,10 @@
 """Settings for training an existing model further: its own sizes, and a gentle recipe."""
 
+from pathlib import Path
 from typing import Any
 
 from nbhelpers.errors import NbhelpersError
-from nbhelpers.model_files import longest_input, model_folder, read_config
+from nbhelpers.model_files import ModelName, longest_input, model_folder, read_config
 from nbhelpers.presets import PRESETS
 from nbhelpers.settings import SIZES
 
@@ -24,6 +25,16 @@ _REQUIRED = {
     "bi_data": False,
 }
 WIDE = 512
+
+
+def starting_point(name: ModelName) -> str:
+    """A run that was stopped has no model folder, so its newest checkpoint becomes one."""
+    run = Path(name).expanduser()
+    if (run / "run.json").is_file() and not (run / "model").is_dir():
+        from nbhelpers.training.stopped import model_so_far
+
+        return str(model_so_far(run))
+    return str(name)
 
 
 def continued_settings(objective: str, preset: str, changes: dict[str, Any]) -> dict[str, Any]:

@@ -4,6 +4,9 @@
 class NbhelpersError(Exception):
     """The message names the cause, and what to do about it."""
 
+    def __str__(self) -> str:
+        return super().__str__().encode(errors="backslashreplace").decode()  # any file's name
+
 
 class OfflineError(NbhelpersError):
     """A download could not reach its server at all."""

@@ -10,6 +10,8 @@ from transformers import PreTrainedTokenizerFast
 from nbhelpers.errors import NbhelpersError
 from nbhelpers.objectives.permutation import in_order
 from nbhelpers.objectives.plm import stock_tensors
+from nbhelpers.tokenizer.display import BROKEN, readable_text
+from nbhelpers.tokenizer.styles import special_ids
 
 Filling = tuple[str, float]  # the gap's text, and its probability
 
@@ -41,7 +43,11 @@ def fill_gap(
         parents, tokens = np.divmod(best.numpy(), following.shape[1])
         rows = rows[parents]
         rows[:, position] = tokens
-    return [(tokenizer.decode(rows[n, gap]), float(scores[n].exp())) for n in range(count)]
+    # In Chinese, say, a few tokens can end in the middle of a character. Whole text comes first.
+    ranked = sorted(range(len(rows)), key=lambda n: BROKEN in tokenizer.decode(rows[n, gap]))
+    return [
+        (readable_text(tokenizer, rows[n, gap]), float(scores[n].exp())) for n in ranked[:count]
+    ]
 
 
 def fill_gap_at_once(model: Any, tokenizer: PreTrainedTokenizerFast, prompt: str) -> str:
@@ -49,7 +55,7 @@ def fill_gap_at_once(model: Any, tokenizer: PreTrainedTokenizerFast, prompt: str
     ids, gap = _gap(tokenizer, prompt)
     orders = ([first, *(other for other in gap if other != first)] for first in gap)
     alone = torch.stack([log_probabilities(model, ids, order)[0, 0] for order in orders])
-    return str(tokenizer.decode(_ordinary(alone, tokenizer).argmax(-1)))
+    return readable_text(tokenizer, _ordinary(alone, tokenizer).argmax(-1))
 
 
 def _gap(tokenizer: PreTrainedTokenizerFast, prompt: str) -> tuple[np.ndarray, list[int]]:
@@ -61,4 +67,4 @@ def _gap(tokenizer: PreTrainedTokenizerFast, prompt: str) -> tuple[np.ndarray, l
 
 
 def _ordinary(scores: torch.Tensor, tokenizer: PreTrainedTokenizerFast) -> torch.Tensor:
-    return scores.index_fill(-1, torch.tensor(tokenizer.all_special_ids), -torch.inf)
+    return scores.index_fill(-1, torch.tensor(special_ids(tokenizer)), -torch.inf)

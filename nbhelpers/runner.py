@@ -93,8 +93,10 @@ def _execute(notebook: Path, parameters: dict[str, Any], folder: Path) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     print(f"Running {notebook.name}", flush=True)
     started = time.monotonic()
+    # papermill kills the kernel, and Python would then report tidying up tqdm's lock.
+    quieter = os.environ.get("PYTHONWARNINGS", "") + ",ignore:resource_tracker:UserWarning"
     try:
-        with mock.patch.dict(os.environ, NBHELPERS_RUNS=str(folder)):
+        with mock.patch.dict(os.environ, NBHELPERS_RUNS=str(folder), PYTHONWARNINGS=quieter):
             executed = papermill.execute_notebook(
                 _literal(notebook),
                 _literal(copy),

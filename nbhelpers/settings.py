@@ -128,9 +128,9 @@ def choose_settings(objective: str, preset: str | None = None, **changes: Any) -
     if given.keys() & {*SIZES, "block_size", "batch_size"}:
         usual["shrink_to_fit"] = False  # whoever chooses a size gets that size
     if "start_from" in given:
-        from nbhelpers.continuing import continued_settings
+        from nbhelpers.continuing import continued_settings, starting_point
 
-        changes["start_from"] = str(given["start_from"])
+        changes["start_from"] = given["start_from"] = starting_point(given["start_from"])
         usual |= continued_settings(objective, preset, given)
     return Settings.changed(usual, changes)
 

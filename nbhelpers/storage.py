@@ -41,6 +41,11 @@ def short_path(path: Path) -> str:
     return (absolute.relative_to(Path.cwd()) if inside else path).as_posix()
 
 
+def printable(name: str) -> str:
+    """A file's name may hold control codes, and bytes that are not UTF-8."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in name)
+
+
 def digest(*values: Any) -> str:
     """A short name that depends on nothing but the JSON of the values."""
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:16]

@@ -13,6 +13,7 @@ from support import tiny_settings
 
 from nbhelpers.blocks import pack_corpus
 from nbhelpers.corpus import load_corpus
+from nbhelpers.corpus.files import Reading, read_documents
 from nbhelpers.errors import OfflineError
 from nbhelpers.model_files import model_folder
 from nbhelpers.tokenizer import train_tokenizer
@@ -127,3 +128,15 @@ def required_or_skipped():
         if os.environ.get("NBHELPERS_REQUIRE_DATA"):
             raise
         pytest.skip(str(error))
+
+
+@pytest.fixture
+def read(tmp_path):
+    """The documents of a file with this name and content."""
+
+    def read(name, content, **options):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return list(read_documents(path, Reading(**options)))
+
+    return read

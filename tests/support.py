@@ -1,10 +1,13 @@
 """What several test files share."""
 
+import io
+import random
 import re
 import signal
 import sys
 import sysconfig
 import venv
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import numpy as np
@@ -43,8 +46,30 @@ def tiny_arguments(objective, output, **changes):
     return ["train", objective, *place, *pairs]
 
 
+def prose(sentences, seed=0):
+    """Sentences of made-up words, of which no long run occurs twice."""
+    rng = random.Random(seed)
+
+    def word():
+        return "".join(rng.choice("bdfgklmnprstv") + rng.choice("aeiou") for _ in range(2))
+
+    def sentence():
+        return " ".join(word() for _ in range(rng.randint(5, 16))).capitalize() + "."
+
+    return [sentence() for _ in range(sentences)]
+
+
 def dataset(*texts):
     return Dataset.from_dict({"text": list(texts)})
+
+
+def card_example(run):
+    """What the example on a model's card prints."""
+    card = (run.model_folder / "README.md").read_text("utf-8")
+    [(_, code)] = re.findall(r"(`{3,})python\n(.*?)\1", card, re.S)
+    with redirect_stdout(io.StringIO()) as printed:
+        exec(code.replace("path/to/this/folder", run.model_folder.as_posix()), {})
+    return printed.getvalue()
 
 
 def largest_difference(first_run, second_run):

@@ -52,13 +52,14 @@ def test_lessons_are_copied_out_and_a_learners_changes_are_kept(tmp_path, capsys
     assert main(["lessons", str(first)]) == 1
 
 
-def test_corpus_shows_counts_and_disarms_control_codes(tmp_path, capsys):
+def test_corpus_shows_counts_and_no_control_codes(tmp_path, capsys):
     lines = [f"\x1b[31m linio {number}" for number in range(100)]
     (tmp_path / "a.txt").write_text("\n".join(lines), encoding="utf-8")
     assert main(["corpus", str(tmp_path / "a.txt")]) == 0
     said = capsys.readouterr().out
     assert "94 documents" in said
-    assert r"\x1b[31m linio 0" in said
+    assert "'linio 0'" in said
+    assert "[31m" not in said
 
 
 @pytest.mark.slow

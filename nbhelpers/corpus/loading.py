@@ -12,7 +12,7 @@ from datasets import Dataset
 from nbhelpers.corpus.downloads import or_else_offline
 from nbhelpers.corpus.files import Reading
 from nbhelpers.corpus.sources import Source, resolve
-from nbhelpers.corpus.splitting import choose_validation, without_leaks
+from nbhelpers.corpus.splitting import hold_out, without_leaks
 from nbhelpers.corpus.store import Contents, stored_documents, write_documents
 from nbhelpers.errors import NbhelpersError
 from nbhelpers.presets import DEFAULT_CORPORA
@@ -21,7 +21,7 @@ from nbhelpers.storage import cached_folder, digest, discard, read_json, rename,
 
 Sources = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
-_CACHE_VERSION = 1  # raise it when the same files would be cleaned or split differently
+_CACHE_VERSION = 2  # raise it when the same files would be cleaned or split differently
 OFFLINE_NOTICE = (
     "There is no connection, so the {wanted} corpus could not be downloaded. "
     "This run uses `practice` instead: synthetic Esperanto from a small grammar, "
@@ -40,6 +40,7 @@ class Corpus:
     language: str | None = None
     credits: tuple[str, ...] = ()
     notice: str | None = None  # set when this is not the corpus that was wanted
+    notes: tuple[str, ...] = ()  # what was read, and what was left out
 
     @property
     def fingerprint(self) -> str:
@@ -51,7 +52,7 @@ class Corpus:
             f"  {split:<10} {held.documents:>9,} documents {held.characters:>13,} characters"
             for split, held in self.contents.items()
         )
-        return "\n".join([f"Corpus: {self.name}", *rows])
+        return "\n".join([f"Corpus: {self.name}", *rows, *self.notes])
 
 
 def load_corpus(
@@ -66,6 +67,9 @@ def load_corpus(
     held_out = find(validation) if validation else []
     if not training:
         raise NbhelpersError("No corpus was given.")
+    if not any(source.key for source in training):
+        notes = " ".join(note for source in training for note in source.notes)
+        raise NbhelpersError(f"{training[0].name} has no file that can be read. {notes}".strip())
     name = ", ".join(source.name for source in training[:3])
     if len(training) > 3:
         name += f" and {len(training) - 3} more"
@@ -79,6 +83,10 @@ def load_corpus(
         contents={k: Contents(**v) for k, v in read_json(folder / "contents.json").items()},
         language=languages.pop() if len(languages) == 1 else None,
         credits=tuple(credit for source in training for credit in source.credits),
+        notes=(
+            *(note for source in training + held_out for note in source.notes),
+            *read_json(folder / "notes.json"),
+        ),
     )
 
 
@@ -134,22 +142,21 @@ def _write_splits(name: str, training: list[Source], held_out: list[Source], fol
     given = [s.train for s in held_out] or [s.validation for s in training if s.validation]
     if held_out or len(given) == len(training):
         offered = (text for documents in given for text in documents())
-        validation = without_leaks(offered, stored_documents(train_file))
-        if not validation:
+        split = without_leaks(offered, partial(stored_documents, train_file))
+        if not split.validation:
             raise NbhelpersError(
                 "The validation text is empty, or all of it is in the training text too."
             )
     else:
         rename(train_file, everything := folder / "everything.arrow")
-        validation = choose_validation(partial(stored_documents, everything), train.characters)
-        taken = set(validation)
-        rest = (text for text in stored_documents(everything) if text not in taken)
-        train = write_documents(rest, train_file)
+        split = hold_out(partial(stored_documents, everything), train.characters)
+        train = write_documents(split.train(), train_file)
         discard(everything)
-        if not train.documents:
+        if not train.documents or not split.validation:
             raise NbhelpersError(
-                f"The corpus {name} is too small: its {len(taken)} distinct documents cannot be "
-                "split into training and validation text. Give it 20,000 characters or more."
+                f"The corpus {name} is too small, or repeats itself too much, to be split into "
+                "training and validation text. Give it 20,000 characters or more of varied text."
             )
-    held = write_documents(validation, folder / "validation.arrow")
+    held = write_documents(split.validation, folder / "validation.arrow")
+    write_json(folder / "notes.json", [split.note] if split.note else [])
     write_json(folder / "contents.json", {"train": asdict(train), "validation": asdict(held)})

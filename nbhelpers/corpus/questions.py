@@ -1,9 +1,12 @@
 """Questions for a model in its corpus's language: gaps, openings and minimal pairs."""
 
 import re
+import unicodedata
+from collections import Counter
 from itertools import islice, product
 
 from nbhelpers.corpus.loading import Corpus, texts
+from nbhelpers.scripts import UNSPACED_RANGES
 
 Pair = tuple[str, str]  # the right sentence, then the wrong one
 
@@ -29,6 +32,7 @@ _OPENINGS = {
     "eo": ["La knabino", "En la ĝardeno"],
     "en": ["The city was", "In 1998 , the band"],
 }
+_UNIT = rf"(?:[{UNSPACED_RANGES}]|[^\s{UNSPACED_RANGES}]+)\s*"  # a word, or else a character
 _ADJECTIVES = ("granda", "malgranda", "bela", "nova", "malnova")
 _PLACES = ("domo", "ĝardeno", "urbo", "ĉambro", "arbaro", "vilaĝo")
 
@@ -37,13 +41,31 @@ def gap_prompts(corpus: Corpus, mask_token: str = "<mask>") -> list[str]:
     """Sentences with one gap: our own for a known language, else from the validation text."""
     if corpus.language in _GAPS:
         return [prompt.replace("<mask>", mask_token) for prompt in _GAPS[corpus.language]]
-    prompts = []
-    for opening in _openings(corpus, mask_token):
-        units = re.findall(r"\S+\s*" if " " in opening else r".", opening)
-        middle = len(units) // 2
-        units[middle] = mask_token + units[middle][len(units[middle].rstrip()) :]
-        prompts.append("".join(units))
-    return prompts
+    return [with_gap(opening, mask_token) for opening in _openings(corpus, mask_token)]
+
+
+def with_gap(text: str, mask_token: str) -> str:
+    units = re.findall(_UNIT, text) or [""]
+    middle = len(units) // 2
+    units[middle] = mask_token + units[middle][len(units[middle].rstrip()) :]
+    return "".join(units)
+
+
+def common_phrase(corpus: Corpus) -> str:
+    """The commonest three words running: for a card, which should give no sentence away."""
+    sample = (text[:1000] for text in islice(texts(corpus.train), 2000))
+    runs: Counter[tuple[str, ...]] = Counter()
+    for line in "\n".join(sample).splitlines():
+        units = re.findall(_UNIT, line)
+        runs.update(zip(units, units[1:], units[2:], strict=False))
+        runs.update([tuple(units)] * (0 < len(units) < 3))
+    phrases = ("".join(run).strip() for run, _ in runs.most_common(500))
+    ranked = sorted(phrases, key=lambda phrase: (not _is_words(phrase), len(phrase) > 60))
+    return ranked[0][:60]
+
+
+def _is_words(text: str) -> bool:
+    return all(unicodedata.category(each)[0] in "LMZ" for each in text)
 
 
 def long_gap_prompts(corpus: Corpus) -> list[str]:

@@ -1,25 +1,21 @@
 """What a corpus argument stands for: a name, files, or a data set on the Hugging Face Hub."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 
 from nbhelpers import hub
 from nbhelpers.corpus import downloads, practice
-from nbhelpers.corpus.files import (
-    SUFFIXES,
-    Reading,
-    column_documents,
-    find_files,
-    format_of,
-    read_documents,
-)
+from nbhelpers.corpus.columns import column_documents
+from nbhelpers.corpus.files import Reading, read_documents
+from nbhelpers.corpus.finding import Found, find_files
+from nbhelpers.corpus.formats import READ, format_of
+from nbhelpers.corpus.opening import unpacked_size
+from nbhelpers.corpus.splitting import Documents
 from nbhelpers.errors import NbhelpersError
-from nbhelpers.storage import digest, file_digest
-
-Documents = Callable[[], Iterator[str]]
+from nbhelpers.storage import digest, file_digest, printable
 
 DOWNLOADED = {"esperanto": "eo", "wikitext-2": "en"}  # name: language
 NAMES = (*DOWNLOADED, "practice")
@@ -34,11 +30,12 @@ _HUB_LANGUAGES = {
 @dataclass(frozen=True)
 class Source:
     name: str  # never a whole path, because it is printed in notebooks and model cards
-    key: str  # changes whenever the documents would
+    key: str  # changes whenever the documents would; empty if there is nothing to read
     train: Documents
     validation: Documents | None = None
     language: str | None = None
     credits: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
 
 
 def resolve(source: str, reading: Reading, hub_megabytes: float) -> Source:
@@ -53,14 +50,11 @@ def resolve(source: str, reading: Reading, hub_megabytes: float) -> Source:
     if source in DOWNLOADED:
         return _downloaded(source)
     path = Path(source).expanduser()
-    if files := find_files(source):
-        _check_room(source, sum(file.stat().st_size for file in files))
-        key = digest([(format_of(file), file_digest(file)) for file in files], asdict(reading))
-        return Source(path.resolve().name, key, partial(_read_all, files, reading))
-    if path.is_dir():
-        raise NbhelpersError(f"The folder {source} has no {', '.join(SUFFIXES)} file.")
+    found = find_files(source)
+    if found.files or found.skipped or path.is_dir():
+        return _local(printable(path.resolve().name), found, reading)
     named = _HUB_NAME.fullmatch(source)
-    if named and not Path(named["owner"]).exists() and format_of(path) not in SUFFIXES:
+    if named and not Path(named["owner"]).exists() and format_of(path) not in READ:
         repository = f"{named['owner']}/{named['name']}"
         return hub_source(repository, named["config"], reading, hub_megabytes)
     raise NbhelpersError(
@@ -69,23 +63,39 @@ def resolve(source: str, reading: Reading, hub_megabytes: float) -> Source:
     )
 
 
+def _local(name: str, found: Found, reading: Reading) -> Source:
+    files, size = found.files, 0.0
+    for file in files:
+        size += unpacked_size(file, LARGEST_CORPUS)
+        _check_room(name, size)
+    key = digest([(format_of(file), file_digest(file)) for file in files], asdict(reading))
+    notes = tuple(found.notes()) or (f"{name} is an empty folder.",) * (not files)
+    return Source(name, key * bool(files), partial(_read_all, name, files, reading), notes=notes)
+
+
 def _check_room(source: str, size: float) -> None:
     if size > LARGEST_CORPUS:
         raise NbhelpersError(
-            f"{source} is {size / 1e9:,.1f} GB, and the limit is {LARGEST_CORPUS / 1e9:.0f} GB."
+            f"{source} comes to {size / 1e9:,.1f} GB or more unpacked, "
+            f"and the limit is {LARGEST_CORPUS / 1e9:.0f} GB."
         )
 
 
-def _read_all(files: list[Path], reading: Reading) -> Iterator[str]:
+def _read_all(name: str, files: list[Path], reading: Reading) -> Iterator[str]:
+    characters = 0
     for file in files:
-        yield from read_documents(file, reading)
+        for text in read_documents(file, reading):
+            if (characters := characters + len(text)) > LARGEST_CORPUS:  # sizes were estimates
+                _check_room(name, characters)
+            yield text
 
 
 def _downloaded(name: str) -> Source:
     pinned = downloads.pinned_files(name)
 
     def read(use: str) -> Iterator[str]:
-        return _read_all(downloads.fetch_all([f for f in pinned if f.use == use]), Reading())
+        files = downloads.fetch_all([file for file in pinned if file.use == use])
+        return _read_all(name, files, Reading())
 
     return Source(
         name=name,

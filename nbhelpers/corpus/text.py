@@ -1,91 +1,52 @@
-"""From lines of text to documents: unwrapping paragraphs, and dropping Gutenberg's wrapper."""
+"""One document's text: tidied, and cut into pieces if it is long."""
 
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from itertools import chain, groupby, islice, pairwise, takewhile
 
 LONGEST_DOCUMENT = 10_000  # characters; longer ones are cut, which keeps memory flat
-SAMPLED_LINES = 1_000
 
-_GUTENBERG_START = re.compile(r"\*\*\* ?START OF TH(E|IS) PROJECT GUTENBERG")
-_GUTENBERG_END = re.compile(
-    r"\*\*\* ?END OF TH(E|IS) PROJECT GUTENBERG|End of (the )?Project Gutenberg"
-)
-_GUTENBERG_CREDIT = re.compile(r"Produced by |E-text prepared by ")
 _CUTTING_POINTS = ("\n", ". ", "。", " ")  # best first
-
-
-def split_documents(lines: Iterator[str], unit: str) -> Iterator[str]:
-    """Group lines, given with their line ends, into a document per line, paragraph or file."""
-    head = list(islice(lines, SAMPLED_LINES))
-    start = next((i for i, line in enumerate(head) if _GUTENBERG_START.match(line)), None)
-    if start is not None:
-        return _gutenberg_documents(chain(head[start:], lines), unit)
-    if unit == "auto":
-        unit = "paragraph" if _is_hard_wrapped(head) else "line"
-    return _group(chain(head, lines), unit)
-
-
-def _gutenberg_documents(lines: Iterator[str], unit: str) -> Iterator[str]:
-    for line in lines:  # the start marker may be wrapped over several lines
-        if line.rstrip().endswith("***") or not line.strip():
-            break
-    book = takewhile(lambda line: not _GUTENBERG_END.match(line), lines)
-    # Underscores are Gutenberg's italics.
-    documents = _group((line.replace("_", "") for line in book), unit.replace("auto", "paragraph"))
-    return (text for text in documents if unit == "file" or not _GUTENBERG_CREDIT.match(text))
-
-
-def _is_hard_wrapped(lines: list[str]) -> bool:
-    """True for prose broken at a margin: many lines reach it, and the next one carries on."""
-    stripped = [line.strip() for line in lines]
-    lengths = sorted(len(line) for line in stripped if line)
-    if len(lengths) < 10:
-        return False
-    margin = lengths[len(lengths) * 9 // 10]
-    carried_on = paragraph_ends = 0
-    for line, following in pairwise(stripped):
-        if line and not following:
-            paragraph_ends += not line[-1].isalnum()
-        elif len(line) > 0.75 * margin:
-            carried_on += line[-1].isalnum()
-    return 50 <= margin <= 100 and paragraph_ends > 1 and carried_on > 0.3 * len(lengths)
-
-
-def _group(lines: Iterable[str], unit: str) -> Iterator[str]:
-    if unit == "file":
-        yield from cut_to_size(lines)
-    elif unit == "paragraph":
-        for blank, paragraph in groupby(lines, key=str.isspace):
-            if not blank:
-                yield from cut_to_size(re.sub(r"\s+", " ", line).lstrip() for line in paragraph)
-    else:
-        remaining = iter(lines)
-        for line in remaining:
-            yield from cut_to_size(_rest_of_line(line, remaining))
-
-
-def _rest_of_line(part: str, parts: Iterator[str]) -> Iterator[str]:
-    """An enormous line arrives in parts, and only the last has a line end."""
-    yield part
-    while part and not part.endswith("\n"):
-        yield (part := next(parts, ""))
+# A byte order mark is left behind where files were joined.
+_UNWANTED = re.compile("[\0-\x08\x0b\x0e-\x1f\x7f-\x84\x86-\x9f\ufeff]")
+# A terminal's colours, titles and links, and a letter that a backspace took back.
+_TERMINAL_CODES = re.compile(
+    r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]{0,2000}(\x07|\x1b\\)|\([AB0])|.\x08"
+)
+_INDENTED = re.compile(r"\t|\s\s")
 
 
 def cut_to_size(parts: Iterable[str]) -> Iterator[str]:
     """Join the parts of one document, and yield it tidied: whole, or in pieces if it is long."""
-    text = ""
+    text, starts_a_line = "", False
     for part in parts:
-        # NFC gives `ŝ` one spelling; a byte order mark is left behind where files were joined.
-        text += unicodedata.normalize("NFC", part.replace("\ufeff", ""))
+        text += clean(part)
         start = 0
         while len(text) - start > LONGEST_DOCUMENT:
             end = _cutting_point(text, start)
-            yield from _tidied(text[start:end])
-            start = end
+            if piece := trimmed(text[start:end], starts_a_line):
+                yield piece
+            start, starts_a_line = end, text[end - 1] == "\n"
         text = text[start:]
-    yield from _tidied(text)
+    if piece := trimmed(text, starts_a_line):
+        yield piece
+
+
+def clean(text: str) -> str:
+    """With no control codes, and with one spelling (NFC) for letters such as `ŝ`."""
+    if not text.replace("\n", "").isprintable() and _UNWANTED.search(text):  # the first is quick
+        text = _TERMINAL_CODES.sub("", text)
+        text = _UNWANTED.sub(lambda code: " " * code[0].isspace(), text)
+    return unicodedata.normalize("NFC", text)
+
+
+def trimmed(text: str, starts_a_line: bool = False) -> str:
+    """With no white space at the ends, but for indentation that other lines are measured by."""
+    bare = text.strip()
+    if not bare or not text[0].isspace() or not (starts_a_line or "\n" in bare):
+        return bare
+    indentation = text[: len(text) - len(text.lstrip())].rpartition("\n")[2]
+    return indentation + bare if starts_a_line or _INDENTED.match(indentation) else bare
 
 
 def _cutting_point(text: str, start: int) -> int:
@@ -94,8 +55,3 @@ def _cutting_point(text: str, start: int) -> int:
         if (found := text.rfind(mark, start + LONGEST_DOCUMENT // 2, limit)) >= 0:
             return found + len(mark)
     return limit
-
-
-def _tidied(text: str) -> Iterator[str]:
-    if text := text.strip():
-        yield text

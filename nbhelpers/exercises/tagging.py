@@ -4,7 +4,7 @@ from typing import Any
 
 from nbhelpers.exercises.feedback import CORRECT, check, judge_number
 from nbhelpers.storage import read_json
-from nbhelpers.training import Run
+from nbhelpers.training.fine_tuning import FineTunedRun
 
 
 @check
@@ -18,10 +18,10 @@ def precision(answer: Any) -> str:
 
 
 @check
-def first_token(answer: Any, run: Run) -> str:
-    if not isinstance(answer, Run):
+def first_token(answer: Any, run: FineTunedRun) -> str:
+    if not isinstance(answer, FineTunedRun):
         return "Not yet: the answer is what train_tagger() returns."
     if read_json(answer.folder / "run.json")["request"].get("label_on") != "first":
-        return "Not yet: that run has its labels on the last tokens. Pass label_on='first'."
-    last, first = (each.metrics["scores"]["accuracy"] for each in (run, answer))
-    return f"{CORRECT} Accuracy is {first:.1%} on first tokens, and {last:.1%} on last ones."
+        return "Not yet: that run reads its tags from the last tokens. Pass label_on='first'."
+    last, first = (each.score for each in (run, answer))
+    return f"{CORRECT} The score is {first:.1%} on first tokens, and {last:.1%} on last ones."

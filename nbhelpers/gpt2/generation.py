@@ -10,14 +10,19 @@ from transformers import PreTrainedTokenizerFast
 from nbhelpers.decoding import Strategy
 from nbhelpers.errors import NbhelpersError
 from nbhelpers.gpt2.model import GPT2
+from nbhelpers.tokenizer.display import BROKEN
 
 
 def generate(model: GPT2, tokenizer: PreTrainedTokenizerFast, prompt: str, **options: Any) -> str:
     """The prompt and its continuation. The options are those of `generate_ids`."""
     # Each token includes the space before it, so a space at the end would ask for a second one.
     ids = tokenizer(prompt.rstrip(" "), verbose=False)["input_ids"] or [tokenizer.eos_token_id]
-    text = tokenizer.decode(ids + generate_ids(model, ids, **options), skip_special_tokens=True)
-    return str(text)
+    read, whole = (
+        str(tokenizer.decode(each, skip_special_tokens=True))
+        for each in (ids, ids + generate_ids(model, ids, **options))
+    )
+    # Tokens are bytes, so a model can leave a character unfinished.
+    return prompt.rstrip(" ") + whole[len(read) :].replace(BROKEN, "")
 
 
 def generate_ids(

@@ -33,7 +33,10 @@ def save_gpt2(model: GPT2, folder: str | os.PathLike[str]) -> Path:
     arrays = {f"transformer.{name}": w.numpy() for name, w in named_weights(model).items()}
     with written_whole(folder / "model.safetensors") as partial:
         save_file(arrays, partial, metadata={"format": "pt"})
-    write_json(folder / "config.json", model.config.to_dict())
+    write_json(folder / "config.json", config := model.config.to_dict())
+    # With no such file, a pipeline writes 256 tokens, whether or not the model has the positions.
+    writing = {name: value for name, value in config.items() if name.endswith("_token_id")}
+    write_json(folder / "generation_config.json", writing | {"max_length": config["n_positions"]})
     return folder
 
 

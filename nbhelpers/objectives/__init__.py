@@ -24,8 +24,10 @@ class Objective(Protocol):
     NAME: str
     LESSON: str
     SCORED: str  # which tokens the validation loss covers
-    USAGE: str  # for the model card
+    USAGE: str  # for the model card, with a place for a {prompt} or a {gap}
     EXTRA_TOKENS: int  # how many tokens past its block a row needs
+
+    def build_config(self, tokenizer: PreTrainedTokenizerFast, settings: Settings) -> Any: ...
 
     def build_model(self, data: PackedCorpus, settings: Settings) -> Any: ...
 

@@ -23,7 +23,7 @@ SCORED = "every next token of the validation text"
 USAGE = """from transformers import pipeline
 
 write = pipeline("text-generation", model="path/to/this/folder")
-print(write("The", max_new_tokens=20))"""
+print(write({prompt!r})[0]["generated_text"])"""
 EXTRA_TOKENS = 1  # the last token of a block needs an answer too
 
 LOOKING_BACK = neighbours.Plan(offsets=(-1, -2, -3, -4), position_share=0.3, peak_score=10.0)

@@ -4,6 +4,7 @@ import numpy as np
 from transformers import PreTrainedTokenizerFast
 
 from nbhelpers.batches import IGNORED, Batch
+from nbhelpers.tokenizer.styles import special_ids
 
 SCORING_RATE = 0.15
 SCORING_SEED = 0  # never the run's seed: every model is asked the same questions
@@ -17,7 +18,7 @@ def choose_targets(
     Every row gets the same number of slots, so each batch has the same shape. A slot that its row
     does not need has the target IGNORED.
     """
-    special = np.isin(ids, tokenizer.all_special_ids)
+    special = np.isin(ids, special_ids(tokenizer))
     ordinary = np.count_nonzero(~special, axis=1, keepdims=True)
     # At least one target, or a short text would make the loss 0 / 0.
     wanted = np.minimum(ordinary, np.maximum(1, np.rint(rate * ordinary)))
@@ -33,7 +34,7 @@ def mask_tokens(
     """Choose targets at random. Hide 80% of them, swap 10% for another token and leave 10%."""
     batch = choose_targets(ids, tokenizer, rate, priority=rng.random(ids.shape))
     targets = batch["targets"]
-    others = np.delete(np.arange(len(tokenizer)), tokenizer.all_special_ids)
+    others = np.delete(np.arange(len(tokenizer)), special_ids(tokenizer))
     draw = rng.random(targets.shape)
     shown = np.where(draw < 0.9, rng.choice(others, targets.shape), targets)
     shown = np.where(draw < 0.8, tokenizer.mask_token_id, shown)

@@ -23,7 +23,8 @@ SCORED = "a fixed 15% of the validation tokens, all hidden at once"
 USAGE = """from transformers import pipeline
 
 fill_mask = pipeline("fill-mask", model="path/to/this/folder")
-print(fill_mask("La suno <mask>."))"""
+for guess in fill_mask({gap!r}):
+    print(guess["sequence"], round(guess["score"], 3))"""
 EXTRA_TOKENS = 0
 
 NEXT_DOOR = neighbours.Plan()

@@ -26,7 +26,8 @@ USAGE = """from transformers import AutoModel, AutoTokenizer
 
 tokenizer = AutoTokenizer.from_pretrained("path/to/this/folder")
 model = AutoModel.from_pretrained("path/to/this/folder")
-print(model(**tokenizer("La suno brilas.", return_tensors="pt")).last_hidden_state)"""
+vectors = model(**tokenizer({prompt!r}, return_tensors="pt")).last_hidden_state
+print(vectors.shape)  # one text, its tokens, and the model's width"""
 EXTRA_TOKENS = 0
 
 NEXT_DOOR = neighbours.Plan(peak_score=6.0)

@@ -18,6 +18,7 @@ from nbhelpers.qa.features import Window, build_windows
 from nbhelpers.qa.squad import Question, squad_scores
 from nbhelpers.storage import digest
 from nbhelpers.training.fine_tuning import FineTunedRun, Job, fine_tune, outputs, predictions
+from nbhelpers.training.held_out import unseen
 from nbhelpers.training.torch_hardware import chosen_device
 from nbhelpers.views import show
 
@@ -113,6 +114,8 @@ def train_reader(
     """Fine-tune `start`. It is scored with a threshold of 0 if some test question has no answer."""
     if not train or not test:
         raise NbhelpersError("A reader needs some questions to train on, and some to test on.")
+    given = len(test)
+    test = unseen(test, train, lambda q: (q.text.casefold(), *q.context.split()), "questions")
     usual = {"batch_size": 8, "passes": 2, "learning_rate": 1e-3}
     model, settings = load_for_fine_tuning(AutoModelForQuestionAnswering, start, usual, changes)
     tokenizer = auto_tokenizer(start)
@@ -131,7 +134,13 @@ def train_reader(
         return Reader(tuned, tokenizer, max_length).scores(test, threshold)
 
     job = Job(
-        "Extractive question answerer", "06_question_answering", collate, _logits, scores, muon
+        "Extractive question answerer",
+        "06_question_answering",
+        collate,
+        _logits,
+        scores,
+        muon,
+        left_out=given - len(test),
     )
     request = {
         "start_from": model_fingerprint(model_folder(start)),

@@ -9,6 +9,7 @@ from nbhelpers.presets import DEFAULT_CORPORA
 from nbhelpers.settings import choose_settings
 from nbhelpers.storage import read_json, runs_root
 from nbhelpers.tagging.reading import Sentence, read_tagged
+from nbhelpers.tagging.tagger import unseen_sentences
 from nbhelpers.training import prepare, train
 from nbhelpers.training.report import loss_ratio
 
@@ -21,7 +22,8 @@ def treebank(
 ) -> tuple[list[Sentence], list[Sentence]]:
     """The two files given, or Esperanto: one document (`DpH`) to train on, and two to test on."""
     if train_file and test_file:
-        return read_tagged(train_file), read_tagged(test_file)
+        sentences = read_tagged(train_file)
+        return sentences, unseen_sentences(read_tagged(test_file), sentences)
     if train_file or test_file:
         raise NbhelpersError("Give a file to train on and another to test on, or neither.")
 

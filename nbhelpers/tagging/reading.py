@@ -1,9 +1,9 @@
-"""Tagged sentences, from CoNLL-U or from two columns of word and tag."""
+"""Tagged sentences, from CoNLL-U or from columns that hold a word and its tag."""
 
 import os
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 from pathlib import Path
@@ -11,14 +11,13 @@ from pathlib import Path
 import conllu
 from conllu.exceptions import ParseException
 
-from nbhelpers.corpus.files import format_of, read_lines
+from nbhelpers.corpus.formats import format_of
+from nbhelpers.corpus.opening import read_records
 from nbhelpers.errors import NbhelpersError
-
-Lines = list[tuple[int, str]]  # with their numbers
+from nbhelpers.scripts import space_between
+from nbhelpers.tagging.columns import Lines, words_and_tags
 
 _CLOSING = re.compile(r"[.,;:!?)\]]+")
-_METADATA = re.compile(r"# +(newdoc|newpar|\w+ *=)")
-_COMMENT = re.compile(r"#(?!\t)")
 
 
 @dataclass(frozen=True)
@@ -43,23 +42,36 @@ class Sentence:
             spaced.append(word if touches else f" {word}")
         return spaced
 
+    @property
+    def as_written(self) -> list[str]:
+        """The same, but with no spaces in scripts that have none."""
+        spaced = self.spaced_words
+        pairs = enumerate(pairwise(self.words), 1)
+        return spaced[:1] + [spaced[n] if space_between(*pair) else pair[1] for n, pair in pairs]
+
 
 def _is_wordy(character: str) -> bool:
     return unicodedata.category(character)[0] in "LMN"
 
 
-def read_tagged(path: str | os.PathLike[str], encoding: str = "utf-8") -> list[Sentence]:
+def read_tagged(
+    path: str | os.PathLike[str], encoding: str = "utf-8", tag_column: int | None = None
+) -> list[Sentence]:
+    """`tag_column` counts from 1, and is needed only where several columns could hold the tags."""
     path = Path(path).expanduser()
-    lines = (unicodedata.normalize("NFC", line.strip()) for line in read_lines(path, encoding))
-    sentences = []
-    for has_text, group in groupby(enumerate(lines, 1), key=lambda item: bool(item[1])):
-        block = [(number, line) for number, line in group if not line.startswith("-DOCSTART-")]
-        if has_text and block:
-            is_conllu = format_of(path) == ".conllu" or block[-1][1].count("\t") == 9
-            try:
-                sentences += [_from_conllu(block) if is_conllu else _from_columns(block)]
-            except ValueError as error:
-                raise NbhelpersError(f"{path}, {error}") from error
+    lines = (unicodedata.normalize("NFC", line.strip()) for line in read_records(path, encoding))
+    numbered = (item for item in enumerate(lines, 1) if not item[1].startswith("-DOCSTART-"))
+    blocks = [list(group) for filled, group in groupby(numbered, lambda x: bool(x[1])) if filled]
+    try:
+        if format_of(path) == ".conllu" or any(b[-1][1].count("\t") == 9 for b in blocks):
+            if tag_column not in (None, 4):
+                raise ValueError("CoNLL-U's tags are always read from its fourth column.")
+            sentences = list(map(_from_conllu, blocks))
+        else:
+            tables = filter(None, words_and_tags(blocks, tag_column))
+            sentences = [Sentence.of(*zip(*pairs, strict=True)) for pairs in tables]
+    except ValueError as error:
+        raise NbhelpersError(f"{path}, {error}") from error
     if not (sentences := [sentence for sentence in sentences if sentence.words]):
         raise NbhelpersError(f"{path} holds no tagged sentences.")
     return sentences
@@ -91,20 +103,3 @@ def _from_conllu(block: Lines) -> Sentence:
         if "SpaceAfter=No" in cells[9]:
             joined.add(len(words))
     return Sentence(tuple(words), tuple(tags), frozenset(joined), name)
-
-
-def _from_columns(block: Lines) -> Sentence:
-    pairs = list(_pairs(block))
-    return Sentence.of([word for word, _ in pairs], [tag for _, tag in pairs])
-
-
-def _pairs(block: Lines) -> Iterator[list[str]]:
-    for number, line in block:
-        cells = [cell.strip() for cell in (line.split("\t") if "\t" in line else line.split())]
-        if len(cells) == 2 and not _METADATA.match(line):
-            yield cells
-        elif not _COMMENT.match(line):
-            raise ValueError(
-                f"line {number}: expected a word and its tag, or CoNLL-U's 10 columns, "
-                f"not {len(cells)}."
-            )

@@ -8,6 +8,7 @@ import numpy as np
 
 from nbhelpers.errors import NbhelpersError
 from nbhelpers.tagging.reading import Sentence
+from nbhelpers.tagging.spans import are_span_tags, spans
 
 Tags = Sequence[Sequence[str]]  # a list for each sentence
 
@@ -16,10 +17,24 @@ Tags = Sequence[Sequence[str]]  # a list for each sentence
 class Scores:
     tags: list[str]
     confusion: np.ndarray  # how often the row's tag was right and the column's was predicted
+    span_f1: float | None = None  # only for tags such as B-PER
 
     @property
     def accuracy(self) -> float:
         return float(self.confusion.trace() / self.confusion.sum())
+
+    def summary(self) -> dict[str, float]:
+        """The main score comes first. Most words are in no name, which flatters accuracy."""
+        of_spans = {} if self.span_f1 is None else {"span F1": self.span_f1}
+        return of_spans | {"accuracy": self.accuracy}
+
+    @property
+    def main_name(self) -> str:
+        return next(iter(self.summary()))
+
+    @property
+    def main(self) -> float:
+        return self.summary()[self.main_name]
 
     def by_tag(self) -> list[tuple[str, int, float, float, float]]:
         """Each tag with its number of words, precision, recall and F1."""
@@ -29,21 +44,35 @@ class Scores:
 
 
 def score_tags(true: Tags, predicted: Tags) -> Scores:
-    """Word by word. Scorers made for named entities would merge NOUN NOUN into one."""
+    """Word by word and, only if the tags mark spans, span by span: NOUN NOUN is two words."""
     if [len(tags) for tags in true] != [len(tags) for tags in predicted] or not any(true):
         raise NbhelpersError("Scoring needs some words, and exactly one predicted tag for each.")
     pairs = Counter(p for a, b in zip(true, predicted, strict=True) for p in zip(a, b, strict=True))
     commonest = Counter(tag for tags in true for tag in tags)
     tags = sorted({tag for pair in pairs for tag in pair}, key=lambda t: (-commonest[t], t))
-    return Scores(tags, np.array([[pairs[row, column] for column in tags] for row in tags]))
+    confusion = np.array([[pairs[row, column] for column in tags] for row in tags])
+    return Scores(tags, confusion, _span_f1(true, predicted) if are_span_tags(tags) else None)
+
+
+def _span_f1(true: Tags, predicted: Tags) -> float:
+    """A span counts only if its start, its end and its kind are all right."""
+    right, found = (
+        {(number, *span) for number, tags in enumerate(side) for span in spans(tags)}
+        for side in (true, predicted)
+    )
+    return 2 * len(right & found) / (len(right) + len(found))
 
 
 def baseline_tags(train: Sequence[Sentence], test: Sequence[Sentence], suffix: int = 0) -> Tags:
     """A known word's most frequent tag; else that of its longest known ending, up to `suffix`."""
 
+    if suffix < 0 or not any(sentence.words for sentence in train):
+        raise NbhelpersError("A baseline needs some words to count, and a suffix of 0 or more.")
+
     def clues(word: str) -> list[tuple[bool, str]]:
-        endings = (word.lower()[max(0, len(word) - n) :] for n in range(suffix, -1, -1))
-        return [(True, word.lower()), *((False, ending) for ending in endings)]
+        word = word.lower()  # first, since that can change its length, as it does for İ
+        endings = (word[max(0, len(word) - n) :] for n in range(suffix, -1, -1))
+        return [(True, word), *((False, ending) for ending in endings)]
 
     seen: dict[tuple[bool, str], Counter[str]] = defaultdict(Counter)
     for sentence in train:

@@ -1,7 +1,8 @@
-"""From words to tokens and back, and fine-tuning a tagger."""
+"""Tagging words, and fine-tuning a model to do so."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, Self
 
@@ -9,75 +10,25 @@ import numpy as np
 import torch
 from transformers import AutoModelForTokenClassification
 
-from nbhelpers.batches import IGNORED, Batch
+from nbhelpers.batches import Batch
 from nbhelpers.errors import NbhelpersError
 from nbhelpers.model_files import ModelName, longest_input, model_fingerprint, model_folder
 from nbhelpers.padding import pad_rows
 from nbhelpers.pretrained import auto_tokenizer, load_for_fine_tuning, load_pretrained
+from nbhelpers.settings import require_choice
 from nbhelpers.storage import digest
+from nbhelpers.tagging.labels import Labels, readings
 from nbhelpers.tagging.reading import Sentence
+from nbhelpers.tagging.rows import lack_spaces, splitting_characters, with_targets, word_rows
 from nbhelpers.tagging.scoring import score_tags
-from nbhelpers.tokenizer.encoding import Encoder
+from nbhelpers.tagging.spans import OUTSIDE
 from nbhelpers.training.fine_tuning import FineTunedRun, Job, fine_tune, outputs, predictions
+from nbhelpers.training.folder import recorded_request
+from nbhelpers.training.held_out import unseen
+from nbhelpers.training.model_card import TAGGER_USAGE
 from nbhelpers.training.torch_hardware import chosen_device
 
 LONGEST_ROW = 512
-SPECIAL, REST_OF_WORD = -1, -2  # in word_ids
-# What a word's other tokens learn to say. transformers' pipeline leaves this label out, so it gives
-# one tag a word. Left untrained, those tokens would get nonsense tags there.
-NO_TAG = "O"
-
-
-def word_rows(
-    tokenizer: Any, sentences: Sequence[Sentence], max_length: int, label_on: str = "last"
-) -> list[Batch]:
-    """Rows whose `word_ids` mark one token of each word. Words are numbered across sentences.
-
-    A sentence that is too long is cut between words, so every word is in exactly one row.
-    """
-    if label_on not in ("first", "last"):
-        raise NbhelpersError(f"label_on must be first or last, not {label_on!r}.")
-    encoder = Encoder(tokenizer, literal=True)
-    frame, rows, done = encoder.frames[0], [], 0
-    room = max_length - frame.special_count
-    kept = slice(room) if label_on == "first" else slice(-room, None)
-    for sentence in sentences:
-        words = [ids[kept] or [tokenizer.unk_token_id] for ids in _ids_by_word(encoder, sentence)]
-        for group in _groups_that_fit(words, room):
-            row, lengths = frame.inputs([np.concatenate(group)]), np.array(list(map(len, group)))
-            places = np.flatnonzero(frame.sources([lengths.sum()]) == 0)
-            marked = places[lengths.cumsum() - (lengths if label_on == "first" else 1)]
-            row["word_ids"] = np.full(len(row["input_ids"]), SPECIAL)
-            row["word_ids"][places] = REST_OF_WORD
-            row["word_ids"][marked] = range(done, done := done + len(group))
-            rows.append(row)
-    return rows
-
-
-def _ids_by_word(encoder: Encoder, sentence: Sentence) -> list[list[int]]:
-    """The sentence is encoded whole, since a word alone can get other tokens than it does there."""
-    words = sentence.spaced_words
-    tokens, ends = encoder.tokens("".join(words), offsets=True), np.cumsum(list(map(len, words)))
-    owners = ends[:-1].searchsorted((tokens.offsets - [0, 1]).max(axis=1), side="right")
-    return [tokens.ids[owners == number].tolist() for number in range(len(words))]
-
-
-def _groups_that_fit(words: list[list[int]], room: int) -> Iterator[list[list[int]]]:
-    start = size = 0
-    for number, word in enumerate(words):
-        if (size := size + len(word)) > room:
-            yield words[start:number]
-            start, size = number, len(word)
-    if words:
-        yield words[start:]
-
-
-def with_targets(rows: list[Batch], sentences: Sequence[Sentence], tags: list[str]) -> list[Batch]:
-    """A tag that is not in `tags` cannot be learned, so it has no loss, but it counts as wrong."""
-    numbers = {tag: number for number, tag in enumerate(tags)}
-    of_words = [numbers.get(tag, IGNORED) for sentence in sentences for tag in sentence.tags]
-    labels = np.array([*of_words, numbers[NO_TAG], IGNORED])  # -2 and -1 index the last two
-    return [row | {"targets": labels[row["word_ids"]]} for row in rows]
 
 
 def _logits(model: Any, batch: Mapping[str, torch.Tensor]) -> torch.Tensor:
@@ -96,18 +47,24 @@ class Tagger:
     def rows(self, sentences: Sequence[Sentence]) -> list[Batch]:
         config = self.model.config.to_dict()
         longest = min(longest_input(config), LONGEST_ROW) // 8 * 8
-        return word_rows(self.tokenizer, sentences, longest, config.get("label_on", "first"))
+        label_on, by_character = config.get("label_on", "first"), config.get("by_character", False)
+        return word_rows(self.tokenizer, sentences, longest, label_on, by_character)
 
     def __call__(self, sentences: Sequence[Sentence]) -> list[list[str]]:
         """One tag for each word of each sentence."""
         rows, tags = self.rows(sentences), dict[int, str]()
+        names, counted = readings(self.model.config)
         for number, logits in predictions(self.model, self.tokenizer, rows, _logits):
             words = rows[number]["word_ids"]
-            logits = logits[:, : getattr(self.model.config, "word_tag_count", None)]  # not NO_TAG
-            for place in np.flatnonzero(words >= 0):
-                tags[words[place]] = self.model.config.id2label[int(logits[place].argmax())]
+            marked = logits[np.flatnonzero(words >= 0)].astype(float)
+            best = (np.exp(marked - marked.max(axis=1, keepdims=True)) @ counted.T).argmax(axis=1)
+            tags.update(zip(words[words >= 0].tolist(), (names[n] for n in best), strict=True))
         in_order = (tags[word] for word in range(len(tags)))
         return [[next(in_order) for _ in sentence.words] for sentence in sentences]
+
+
+def unseen_sentences(test: Sequence[Sentence], train: Sequence[Sentence]) -> list[Sentence]:
+    return unseen(test, train, lambda each: "".join(each.words).casefold(), "sentences")
 
 
 def train_tagger(
@@ -123,10 +80,14 @@ def train_tagger(
     """Fine-tune `start`, or with `pretrained=False` a model of its shape with random weights."""
     if not train or not test:
         raise NbhelpersError("Tagging needs some sentences to train on, and some to test on.")
-    real_tags = sorted({tag for sentence in train for tag in sentence.tags})
-    if not any(tag in real_tags for sentence in test for tag in sentence.tags):
+    require_choice("label_on", label_on, ("first", "last"))
+    given, test = len(test), unseen_sentences(test, train)
+    tags = sorted({tag for sentence in train for tag in sentence.tags})
+    if not any(tag in tags for sentence in test for tag in sentence.tags):
         raise NbhelpersError("The test sentences have none of the training sentences' tags.")
-    tags = list(dict.fromkeys([*real_tags, NO_TAG]))
+    recorded = recorded_request(output)
+    labels = Labels(tuple(tags), on_one_token=recorded is not None and "labels" not in recorded)
+    by_character = lack_spaces(train) and not labels.on_one_token
     usual = {"batch_size": 16, "steps": 150, "dropout": 0.1, "learning_rate": 2e-3}
     model, settings = load_for_fine_tuning(
         AutoModelForTokenClassification,
@@ -134,24 +95,42 @@ def train_tagger(
         usual,
         changes,
         pretrained,
-        id2label=dict(enumerate(tags)),
-        label2id={tag: number for number, tag in enumerate(tags)},
+        id2label=dict(enumerate(labels.numbers)),
+        label2id=labels.numbers,
     )
-    model.config.label_on, model.config.word_tag_count = label_on, len(real_tags)
+    # Only a word's first token can tell whether a name begins there.
+    read_at = "first" if labels.mark_spans and not labels.on_one_token else label_on
+    model.config.update(labels.to_config() | {"label_on": read_at, "by_character": by_character})
     tokenizer = auto_tokenizer(start)
+    tokenizer = splitting_characters(tokenizer) if by_character else tokenizer
     untuned = Tagger(model, tokenizer)
-    rows, held_out = (with_targets(untuned.rows(part), part, tags) for part in (train, test))
+    rows, held_out = (with_targets(untuned.rows(part), part, labels) for part in (train, test))
 
     def scores(tuned: Any) -> dict[str, float]:
-        predicted = Tagger(tuned, tokenizer)(test)
-        return {"accuracy": score_tags([s.tags for s in test], predicted).accuracy}
+        return score_tags([s.tags for s in test], Tagger(tuned, tokenizer)(test)).summary()
 
     collate = partial(pad_rows, tokenizer=tokenizer, side="right", multiple_of=8)
-    job = Job("Part-of-speech tagger", "04_pos_tagging", collate, _logits, scores)
+    name = "Named-entity tagger" if labels.mark_spans else "Word tagger"
+    usage = TAGGER_USAGE.format(prompt=_example(train, labels))
+    job = Job(
+        name, "04_pos_tagging", collate, _logits, scores, usage=usage, left_out=given - len(test)
+    )
     request = {
         "start_from": model_fingerprint(model_folder(start)),
         "data": digest([[(s.spaced_words, s.tags) for s in part] for part in (train, test)]),
         "pretrained": pretrained,
         "label_on": label_on,
-    }
+    } | ({} if labels.on_one_token else {"labels": "on every token"})
     return fine_tune(job, model, tokenizer, rows, held_out, settings, request, output)
+
+
+def _example(sentences: Sequence[Sentence], labels: Labels) -> str:
+    """For the card: the commonest run of words that has something to tag in its middle."""
+    runs = Counter(
+        "".join(written[max(0, n - 1) : n + 2]).strip()
+        for sentence in sentences
+        for written in [sentence.as_written]
+        for n, tag in enumerate(sentence.tags)
+        if tag != OUTSIDE and (n or labels.mark_spans)
+    )
+    return max(runs, key=runs.__getitem__, default=sentences[0].words[0])

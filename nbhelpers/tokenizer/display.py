@@ -6,8 +6,11 @@ import numpy as np
 from transformers import PreTrainedTokenizerFast
 from transformers.convert_slow_tokenizer import bytes_to_unicode
 
+from nbhelpers.tokenizer.styles import special_ids
+
 # A byte-level vocabulary spells each byte as one printable character, so ` ŝi` reads `ĠÅĿi`.
 _BYTES = {character: byte for byte, character in bytes_to_unicode().items()}
+BROKEN = "\ufffd"  # what decoding gives for part of a character
 _VISIBLE = str.maketrans({" ": "·", "\n": "↵", "\t": "→"})
 
 
@@ -19,12 +22,20 @@ def readable_tokens(tokenizer: PreTrainedTokenizerFast, ids: Iterable[int]) -> l
     return [_spelled_out(piece) if set(piece) <= _BYTES.keys() else piece for piece in pieces]
 
 
+def readable_text(tokenizer: PreTrainedTokenizerFast, ids: Iterable[int]) -> str:
+    """Decoded, with any bytes that are only part of a character spelled out."""
+    ids = [int(token) for token in ids]
+    if BROKEN not in (text := str(tokenizer.decode(ids))):
+        return text
+    return _spelled_out("".join(tokenizer.convert_ids_to_tokens(ids)))
+
+
 def token_bytes(tokenizer: PreTrainedTokenizerFast) -> np.ndarray:
     """How many bytes of text each token of a byte-level vocabulary stands for."""
     sizes = np.array(list(map(len, tokenizer.convert_ids_to_tokens(list(range(len(tokenizer)))))))
     # One byte separates two documents: the space put before a first word, or else the end token.
     adds_a_space = len("".join(tokenizer.tokenize("a"))) > 1
-    sizes[tokenizer.all_special_ids] = 0 if adds_a_space else 1
+    sizes[special_ids(tokenizer)] = 0 if adds_a_space else 1
     return sizes
 
 

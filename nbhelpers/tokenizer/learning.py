@@ -28,6 +28,7 @@ def train_tokenizer(documents: Dataset, settings: Settings) -> PreTrainedTokeniz
     learn = {"bpe": _learn_bpe, "unigram": _learn_unigram}[style.algorithm]
     backend = learn(
         _sample(documents, settings.vocab_size),
+        style.space_first,
         vocab_size=settings.vocab_size,
         special_tokens=style.special_tokens,
         initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),  # every byte, even if never seen
@@ -36,14 +37,14 @@ def train_tokenizer(documents: Dataset, settings: Settings) -> PreTrainedTokeniz
     return dress(backend, style)
 
 
-def _learn_bpe(sample: Iterator[str], **options: Any) -> Tokenizer:
-    backend = _byte_level(Tokenizer(models.BPE()))
+def _learn_bpe(sample: Iterator[str], space_first: bool, **options: Any) -> Tokenizer:
+    backend = _byte_level(Tokenizer(models.BPE()), space_first)
     backend.train_from_iterator(sample, trainers.BpeTrainer(min_frequency=2, **options))
     return backend
 
 
-def _learn_unigram(sample: Iterator[str], **options: Any) -> Tokenizer:
-    backend = _byte_level(Tokenizer(models.Unigram()))
+def _learn_unigram(sample: Iterator[str], space_first: bool, **options: Any) -> Tokenizer:
+    backend = _byte_level(Tokenizer(models.Unigram()), space_first)
     trainer = trainers.UnigramTrainer(
         unk_token="<unk>", max_piece_length=24, shrinking_factor=0.5, **options
     )
@@ -72,18 +73,19 @@ def _offering_whole_words(sample: Iterator[str], count: int) -> Iterator[str]:
     yield from (word + word[0] for word, times in words.most_common(count) if times >= 10)
 
 
-def _byte_level(backend: Tokenizer) -> Tokenizer:
+def _byte_level(backend: Tokenizer, space_first: bool) -> Tokenizer:
     backend.normalizer = normalizers.NFC()
-    backend.pre_tokenizer = pre_tokenizers.Sequence(
-        [
-            # A space before the first word makes it the same token as anywhere else. ByteLevel's
-            # own option would also put one after every <mask>.
-            pre_tokenizers.Metaspace(replacement=" ", prepend_scheme="first", split=False),
-            pre_tokenizers.Split(Regex(PIECES), behavior="isolated"),
-            pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False),
-        ]
-    )
-    backend.decoder = decoders.Sequence([decoders.ByteLevel(), decoders.Strip(" ", left=1)])
+    steps = [
+        pre_tokenizers.Split(Regex(PIECES), behavior="isolated"),
+        pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False),
+    ]
+    backend.decoder = decoders.ByteLevel()
+    if space_first:  # ByteLevel's own option would also put one after every <mask>
+        steps.insert(
+            0, pre_tokenizers.Metaspace(replacement=" ", prepend_scheme="first", split=False)
+        )
+        backend.decoder = decoders.Sequence([decoders.ByteLevel(), decoders.Strip(" ", left=1)])
+    backend.pre_tokenizer = pre_tokenizers.Sequence(steps)
     return backend
 
 

@@ -15,6 +15,7 @@ class Style:
     model_inputs: tuple[str, ...] = ("input_ids", "attention_mask")
     padding_side: str = "right"
     algorithm: str = "bpe"
+    space_first: bool = True  # so that a text's first word gets the same token as anywhere else
 
     @property
     def special_tokens(self) -> list[str]:
@@ -39,6 +40,8 @@ STYLES = {
         roles={"bos_token": "<|endoftext|>", "eos_token": "<|endoftext|>"},
         single="$A",
         pair="$A $B",
+        # Decoding would take that space off again, and off the start of every continuation too.
+        space_first=False,
     ),
     # XLNet puts <cls> last, so it pads on the left to keep that token in the last column.
     "plm": Style(
@@ -58,6 +61,12 @@ STYLES = {
         algorithm="unigram",
     ),
 }
+
+
+def special_ids(tokenizer: PreTrainedTokenizerFast) -> list[int]:
+    """`all_special_ids` lacks those that were added with `add_tokens(..., special_tokens=True)`."""
+    added = (number for number, token in tokenizer.added_tokens_decoder.items() if token.special)
+    return sorted({*tokenizer.all_special_ids, *added})
 
 
 def style_with(tokens: Set[str]) -> Style | None:

@@ -37,9 +37,16 @@ class Job:
     logits: Logits
     scores: Callable[[Any], dict[str, float]]  # of a model, on the held-out rows
     muon: bool = True
+    usage: str = ""  # for the card
+    left_out: int = 0  # test examples that training has too
 
 
 class FineTunedRun(Run):
+    @property
+    def score(self) -> float:
+        """The main one of its scores, which are listed with that first."""
+        return float(next(iter(self.metrics["scores"].values())))
+
     def __repr__(self) -> str:
         metrics = self.metrics
         scores = ", ".join(f"{name} {score:.1%}" for name, score in metrics["scores"].items())
@@ -78,10 +85,13 @@ def fine_tune(
     engine = TorchEngine(model, job.logits, settings, job.muon)
 
     def measure(metrics: Metrics) -> Metrics:
-        return {"scores": job.scores(engine.model), **metrics, "settings": asdict(settings)}
+        scores = {"scores": job.scores(engine.model), "left_out_of_test": job.left_out}
+        return {**scores, **metrics, "settings": asdict(settings)}
 
     def card(metrics: Metrics) -> str:
-        return fine_tuned_card(job.name, model.config.name_or_path, len(rows), metrics)
+        return fine_tuned_card(
+            job.name, job.usage, tokenizer, model.config.name_or_path, len(rows), metrics
+        )
 
     budget = Budget.of(settings, task.steps_per_pass)
     metrics = run_to_end(engine, task, budget, folder, measure, tokenizer, card)

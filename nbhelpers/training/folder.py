@@ -8,6 +8,7 @@ metrics.json   written last, so it marks a finished run
 """
 
 import os
+import shlex
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,6 +22,11 @@ from nbhelpers.errors import NbhelpersError
 FORMAT = 1
 _LOCK = ".lock"
 _UNLESS_RECORDED = {"muon": True}  # what a stored run used, if its run.json does not say
+
+
+def recorded_request(output: str | os.PathLike[str] | None) -> dict[str, Any] | None:
+    record = Path(output).expanduser() / "run.json" if output else None
+    return storage.read_json(record).get("request") if record and record.is_file() else None
 
 
 class RunFolder:
@@ -62,11 +68,28 @@ class RunFolder:
             for name, before in (_UNLESS_RECORDED | record["request"]).items()
             if self.request.get(name, before) != before
         ]
+        if self._differs_only_in_text(record["request"]):
+            raise NbhelpersError(f"{_other_text(self.path)} Nothing was changed.")
         if changes:
             raise NbhelpersError(
                 f"{self} holds another run ({'; '.join(changes)}). Nothing was changed. "
                 "Choose another output folder, or restore those settings to continue that run."
             )
+
+    def _differs_only_in_text(self, theirs: dict[str, Any]) -> bool:
+        differing = {
+            name for name in theirs if self.request.get(name, theirs[name]) != theirs[name]
+        }
+        return differing - {"tokenizer"} == {"corpus"}
+
+    def stopped_on_other_text(self) -> str | None:
+        """With a default folder, such a run would be passed over in silence."""
+        for run in sorted(self.path.parent.glob("*")) if not self.path.exists() else ():
+            theirs = recorded_request(run)
+            stopped = any(run.glob("checkpoints/step-*")) and not (run / "metrics.json").exists()
+            if stopped and theirs and self._differs_only_in_text(theirs):
+                return _other_text(run)
+        return None
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
@@ -113,3 +136,12 @@ class RunFolder:
                 f"Could not write {storage.short_path(folder)}: {error}. If the disk is full, free "
                 "some space and run again: earlier checkpoints are intact."
             ) from error
+
+
+def _other_text(run: Path) -> str:
+    place = storage.short_path(run)
+    return (
+        f"{place} holds a run on other text: the corpus has changed, or this version reads it "
+        f"differently. To go on from its newest checkpoint, give --from {shlex.quote(place)} "
+        "(start_from= in Python) and a new output folder."
+    )

@@ -16,6 +16,7 @@ from nbhelpers.gpt2.data import batches_of_steps
 from nbhelpers.gpt2.loss import summed_loss
 from nbhelpers.gpt2.weights import named_weights
 from nbhelpers.settings import Settings
+from nbhelpers.storage import write_json
 from nbhelpers.training import keras_hardware as hardware
 from nbhelpers.training import recipe
 from nbhelpers.training.task import Pacer, Task, rows_per_part
@@ -150,6 +151,7 @@ class KerasEngine:
     def save_state(self, folder: Path) -> None:
         arrays = {name: np.asarray(variable.numpy()) for name, variable in self._state()}
         save_file(arrays, folder / "engine.safetensors")
+        write_json(folder / "config.json", self._model.config.to_dict())  # for going on with --from
 
     def load_state(self, folder: Path) -> None:
         arrays = load_file(folder / "engine.safetensors")

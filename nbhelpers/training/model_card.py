@@ -3,9 +3,17 @@
 import re
 from typing import Any
 
-from nbhelpers.corpus import Corpus
+from transformers import PreTrainedTokenizerFast
+
+from nbhelpers.corpus import Corpus, questions
 from nbhelpers.objectives import Objective
 from nbhelpers.training.report import diagnosis, effort, other_scores, verdict
+
+TAGGER_USAGE = """from transformers import pipeline
+
+tag = pipeline("token-classification", model="path/to/this/folder", aggregation_strategy="simple")
+for found in tag({prompt!r}):
+    print(found["word"], found["entity_group"])"""
 
 
 def as_plain_markdown(text: str) -> str:
@@ -13,9 +21,24 @@ def as_plain_markdown(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>&#|~$!:@])", r"\\\1", " ".join(text.split()))
 
 
+def _usage(code: str, tokenizer: Any) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+    example = f"{fence}python\n{code}\n{fence}\n\n" if code else ""
+    warning = (
+        "Load the tokenizer with `AutoTokenizer`. `RobertaTokenizer`, `GPT2Tokenizer`, "
+        "`XLNetTokenizer` and their like cut text by their own rules, and can give other ids than "
+        "this model was trained on.\n"
+    )
+    return example + warning * (type(tokenizer) is PreTrainedTokenizerFast)
+
+
 def model_card(
-    objective: Objective, corpus: Corpus, vocab_size: int, metrics: dict[str, Any]
+    objective: Objective, corpus: Corpus, tokenizer: Any, metrics: dict[str, Any]
 ) -> str:
+    phrase = questions.common_phrase(corpus)
+    mask = tokenizer.mask_token or ""
+    gap = questions.with_gap(phrase.replace(mask, ""), mask)
+    usage = _usage(objective.USAGE.format(prompt=phrase, gap=gap), tokenizer)
     settings = metrics["settings"]
     language = f"language: {corpus.language}\n" if corpus.language else ""
     notice = f"\n**{corpus.notice}**\n" if corpus.notice else ""
@@ -36,13 +59,10 @@ library_name: transformers
 {origin} on: {as_plain_markdown(corpus.name)}.
 {notice}
 It has {metrics["parameters"]:,} parameters, in {settings["layers"]} layers of width \
-{settings["width"]}, knows {vocab_size:,} tokens, and was trained on {settings["block_size"]} \
+{settings["width"]}, knows {len(tokenizer):,} tokens, and was trained on {settings["block_size"]} \
 of them at a time.
 
-```python
-{objective.USAGE}
-```
-
+{usage}
 ## Results
 
 | | Loss, in nats a token |
@@ -70,8 +90,14 @@ text's errors and biases, and can repeat parts of it.
 """
 
 
-def fine_tuned_card(name: str, start: str, rows: int, metrics: dict[str, Any]) -> str:
+def fine_tuned_card(
+    name: str, usage: str, tokenizer: Any, start: str, rows: int, metrics: dict[str, Any]
+) -> str:
     scores = "".join(f"| {what} | {score:.1%} |\n" for what, score in metrics["scores"].items())
+    repeated = metrics["left_out_of_test"]
+    left_out = f"\nTest examples that were trained on too, and not scored: {repeated:,}.\n" * bool(
+        repeated
+    )
     return f"""---
 library_name: transformers
 tags:
@@ -83,8 +109,9 @@ tags:
 Fine-tuned from {as_plain_markdown(start)} on {rows:,} rows, for {metrics["steps"]:,} steps, \
 with seed {metrics["settings"]["seed"]}.
 
+{_usage(usage, tokenizer)}
 | On held-out data | |
 | --- | --- |
-{scores}
+{scores}{left_out}
 This model was made for learning how fine-tuning works, and reflects the data that it was given.
 """

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, cast
 
 import numpy as np
+from tokenizers import decoders
 
 from nbhelpers.batches import Batch, take_rows, target_count
 from nbhelpers.blocks import PackedCorpus
@@ -42,6 +43,8 @@ def train(
     asked = request(data.corpus, settings) | {"tokenizer": tokenizer_fingerprint(data.tokenizer)}
     folder = RunFolder(asked, objective.LESSON, output)
     folder.check()
+    if output is None and (hint := folder.stopped_on_other_text()):
+        print(hint)
     validation = validation_batch(data, settings)
     task = pretraining_task(data, settings, validation)
     engine = starting_engine(data, settings)
@@ -65,7 +68,9 @@ def train(
     tokenizer = copy.deepcopy(data.tokenizer)
     if not settings.start_from:
         tokenizer.model_max_length = settings.block_size  # so that truncation=True fits the model
-    card = partial(model_card, objective, data.corpus, len(tokenizer))
+    if not STYLES[settings.objective].space_first:  # a stored tokenizer may still strip that space
+        tokenizer.backend_tokenizer.decoder = decoders.ByteLevel()
+    card = partial(model_card, objective, data.corpus, tokenizer)
     budget = Budget.of(settings, task.steps_per_pass)
     return Run(folder.path, run_to_end(engine, task, budget, folder, measure, tokenizer, card))
 

@@ -10,6 +10,7 @@ from nbhelpers.storage import short_path
 LEARNED_BELOW = 0.97
 STILL_FALLING = 0.02  # the share of the loss that went in the second half of the run
 MANY_PASSES = 10
+NOISE = 0.02  # the share by which a loss on a sample can wander in the course of a run
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,9 @@ def other_scores(metrics: dict[str, Any]) -> str:
             f"or {metrics['bits_per_byte']:.2f} bits per byte."
         )
     if (before := metrics["loss_before"]) is not None:
-        worse = ", so it got worse" if before < metrics["validation_loss"] else ""
+        worse = (
+            ", so it got worse" if _has_risen(before, metrics["validation_loss"], metrics) else ""
+        )
         remarks.append(f"Before this training the loss was {before:.3f}{worse}.")
     return " ".join(remarks)
 
@@ -72,16 +75,28 @@ def diagnosis(metrics: dict[str, Any]) -> str:
     history = metrics["history"]
     middle = next(point for point in history if point["step"] >= metrics["steps"] / 2)
     late_gain = 1 - history[-1]["validation_loss"] / middle["validation_loss"]
-    if metrics["kept_step"] < metrics["steps"]:
+    if (step := metrics["kept_step"]) < metrics["steps"]:
+        kept = next(point for point in history if point["step"] == step)
+        if _has_risen(kept["validation_loss"], history[-1]["validation_loss"], metrics):
+            return (
+                f"It overfitted: validation loss rose after step {step:,}, so the weights of that "
+                "step were kept. More text would help, and more time would not."
+            )
         return (
-            f"It overfitted: validation loss rose after step {metrics['kept_step']:,}, so the "
-            "weights of that step were kept. More text would help, and more time would not."
+            f"Its validation loss has levelled off. The weights of step {step:,} were kept, as "
+            "they scored a little better than the last, but by no more than chance could explain."
         )
     if metrics["passes"] < 2 or (late_gain > STILL_FALLING and metrics["passes"] < MANY_PASSES):
         return "It is undertrained: this text has more to teach it, so more time would help."
     if late_gain > STILL_FALLING:
         return "It was still improving, but on text it had seen many times. More text would help."
     return "Its validation loss has levelled off. More text would help more than more time."
+
+
+def _has_risen(before: float, after: float, metrics: dict[str, Any]) -> bool:
+    """Two models differ by about a nat on any one token, so few tokens prove little."""
+    two_standard_errors = 2 / metrics["scored_tokens"] ** 0.5
+    return bool(after - before > max(NOISE * before, two_standard_errors))
 
 
 def verdict(metrics: dict[str, Any]) -> str:

@@ -134,6 +134,7 @@ class TorchEngine:
             "scaler": self.scaler.state_dict(),
         }
         torch.save(state, folder / "engine.pt")
+        self.model.config.to_json_file(folder / "config.json")  # for going on with --from
 
     def load_state(self, folder: Path) -> None:
         state = torch.load(folder / "engine.pt", map_location="cpu", weights_only=True)

@@ -9,6 +9,7 @@ BLUE, ORANGE, GREEN, RED, GREY = (
     f"rgba({colour},.25)"
     for colour in ("0,114,178", "230,159,0", "0,158,115", "213,60,60", "128,128,128")
 )
+_CELL = "text-align:left;white-space:pre-wrap"  # code and verse keep their lines
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ def table(headers: Sequence[str], rows: Iterable[Iterable[object]]) -> Markup:
     body = [[as_markup(cell) for cell in row] for row in rows]
 
     def line(cells: list[Markup], tag: str) -> str:
-        inner = "".join(f'<{tag} style="text-align:left">{cell.html}</{tag}>' for cell in cells)
+        inner = "".join(f'<{tag} style="{_CELL}">{cell.html}</{tag}>' for cell in cells)
         return f"<tr>{inner}</tr>"
 
     lines = "".join(line(row, "td") for row in body)

@@ -10,6 +10,7 @@ from transformers import PreTrainedTokenizerFast
 
 from nbhelpers.decoding import Strategy
 from nbhelpers.tokenizer import readable_tokens
+from nbhelpers.tokenizer.styles import special_ids
 from nbhelpers.views.picture import BLUE, GREY, ORANGE, Picture, as_label, canvas
 
 
@@ -40,7 +41,7 @@ def loss_curve(history: Sequence[Mapping[str, Any]], baseline: float | None = No
 
 def token_frequencies(tokenizer: PreTrainedTokenizerFast, counts: np.ndarray) -> Picture:
     """The commonest ordinary tokens, and how much of the text the first n of them cover."""
-    counts = np.where(np.isin(np.arange(len(counts)), tokenizer.all_special_ids), 0, counts)
+    counts = np.where(np.isin(np.arange(len(counts)), special_ids(tokenizer)), 0, counts)
     order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     shares = counts[order] / counts.sum()
     names = readable_tokens(tokenizer, order[:10])

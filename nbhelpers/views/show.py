@@ -17,6 +17,8 @@ from nbhelpers.batches import IGNORED, Batch
 from nbhelpers.objectives.masking import labels_in_place
 from nbhelpers.quiet import quiet_transformers
 from nbhelpers.tokenizer import readable_tokens
+from nbhelpers.tokenizer.display import BROKEN
+from nbhelpers.tokenizer.styles import special_ids
 from nbhelpers.views.markup import (
     BLUE,
     GREEN,
@@ -41,7 +43,7 @@ def documents(dataset: Dataset, count: int = 5) -> Markup:
 
 def ids(tokenizer: PreTrainedTokenizerFast, row: Iterable[int]) -> Markup:
     """A row of ids as tokens, with the special ones in grey. A dot stands for a space."""
-    row, special = [int(token) for token in row], set(tokenizer.all_special_ids)
+    row, special = [int(token) for token in row], set(special_ids(tokenizer))
     parts = zip(row, readable_tokens(tokenizer, row), cycle([BLUE, GREEN]))
     return joined(chip(text, GREY if token in special else colour) for token, text, colour in parts)
 
@@ -110,8 +112,11 @@ def fillings(fill_mask: Callable[..., Any], prompts: Iterable[str], count: int =
     """A fill-mask pipeline's best guesses, with their probabilities."""
 
     def guesses(prompt: str) -> Markup:
-        best = fill_mask(prompt, top_k=count)
-        return joined(chip(guess["token_str"], BLUE, f"{guess['score']:.0%}") for guess in best)
+        # A token may be part of a character, and is then no answer that anyone could read.
+        best = [g for g in fill_mask(prompt, top_k=40 * count) if BROKEN not in g["token_str"]]
+        return joined(
+            chip(guess["token_str"], BLUE, f"{guess['score']:.0%}") for guess in best[:count]
+        )
 
     return table(["Prompt", "Best guesses"], ((prompt, guesses(prompt)) for prompt in prompts))
 

@@ -2,7 +2,6 @@ import bz2
 import gzip
 import json
 import lzma
-import textwrap
 import unicodedata
 
 import pyarrow as pa
@@ -11,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nbhelpers.corpus.files import Reading, find_files, read_documents
+from nbhelpers.corpus.files import Reading, read_documents
 from nbhelpers.corpus.text import LONGEST_DOCUMENT, cut_to_size
 from nbhelpers.errors import NbhelpersError
 
@@ -24,16 +23,6 @@ def table(delimiter, header="id,text"):
     quoted = ['"{}"'.format(text.replace('"', '""')) for text in DOCUMENTS]
     rows = [f"{number}{delimiter}{text}" for number, text in enumerate(quoted)]
     return "\n".join([header.replace(",", delimiter), *rows]) + "\n"
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(name, content, **options):
-        path = tmp_path / name
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return list(read_documents(path, Reading(**options)))
-
-    return read
 
 
 SAME_TEXT = {
@@ -54,6 +43,16 @@ SAME_TEXT = {
     "rows.jsonl": JSONL,
     "rows.JSONL": ("\ufeff" + JSONL + '\n{"text": null}\n').replace("\n", "\r\n"),
     "rows.jsonl.gz": gzip.compress(JSONL.encode()),
+    "array.json": json.dumps([{"id": 1, "text": text} for text in DOCUMENTS], indent=2),
+    "strings.json": json.dumps(DOCUMENTS),
+    "wrapped.json": json.dumps({"version": "1", "data": [{"text": t} for t in DOCUMENTS]}),
+    "commas.tsv": table(","),
+    "no-header.csv": table(",").partition("\n")[2],
+    "joined.csv": table(",").replace("\n1,", "\nid,text\n1,"),
+    "title.tsv": "Report\t\n\nMade today\t\n" + table("\t"),
+    "excel.csv": "sep=|\n" + table("|"),
+    "bare.tsv": "id\ttext\n" + "".join(f"{n}\t{text}\n" for n, text in enumerate(DOCUMENTS)),
+    "coloured.txt": "".join(f"\x1b[1;31m{text}\x1b[0m\x07\n" for text in DOCUMENTS),
     "commas.csv": table(","),
     "semicolons.csv": table(";").encode("utf-8-sig"),
     "other-name.csv": table(",", "id,frazo"),
@@ -97,7 +96,7 @@ def test_an_ambiguous_file_names_the_setting_that_settles_it(read, name, content
     ("name", "content", "message"),
     [
         ("a.jsonl", '{"text": "a"}\n{"text": \n', "line 2"),
-        ("a.json", '[{"text": "a"}]', "one JSON object a line"),
+        ("a.json", '[{"text": "a"},\n', "line 2: this is not JSON"),
         ("a.jsonl", '{"text": "a"}\n{"txet": "b"}\n', "record 2"),
         ("a.csv", "id,text\n1,unu, du\n", "line 2.*needs quotes"),
         ("a.csv", 'id,text\n1,"unu\n2,du\n', "unexpected end"),
@@ -109,23 +108,6 @@ def test_an_ambiguous_file_names_the_setting_that_settles_it(read, name, content
 def test_a_broken_file_is_reported_by_name(read, name, content, message):
     with pytest.raises(NbhelpersError, match=f"{name}.*{message}"):
         read(name, content)
-
-
-def test_wrapped_prose_is_read_by_paragraph(read, practice):
-    paragraphs = [" ".join(practice.train[n : n + 3]["text"]) for n in range(0, 36, 3)]
-    wrapped = "\n\n".join(textwrap.fill(paragraph, 70) for paragraph in paragraphs)
-    assert read("book.txt", wrapped) == paragraphs
-    assert read("book.txt", wrapped, unit="line") == [x for x in wrapped.split("\n") if x]
-    assert read("book.txt", wrapped, unit="file") == [wrapped]
-
-
-def test_gutenbergs_wrapper_is_dropped(read):
-    book = (
-        "The Project Gutenberg eBook\n\n*** START OF THE PROJECT GUTENBERG EBOOK LONGA\nTITOLO ***"
-        "\n\nProduced by volunteers\n\nUnua _linio_\n  kaj dua.\n\n\nFino.\n\n"
-        "End of the Project Gutenberg EBook\n\n*** END OF THE PROJECT GUTENBERG EBOOK ***\nLicence"
-    )
-    assert read("book.txt", book) == ["Unua linio kaj dua.", "Fino."]
 
 
 @pytest.mark.parametrize("unit", ["line", "paragraph", "file"])
@@ -143,11 +125,53 @@ def test_cutting_loses_nothing_but_white_space(parts, repeats):
     assert all(0 < len(piece) <= LONGEST_DOCUMENT for piece in pieces)
 
 
-def test_folders_and_globs(tmp_path):
-    shelf = tmp_path / "miaj libroj [2026]"
-    for name in ("b.TXT", "a/c.jsonl", "cover.png", "._b.TXT", ".ipynb_checkpoints/b.txt"):
-        (shelf / name).parent.mkdir(parents=True, exist_ok=True)
-        (shelf / name).touch()
-    assert find_files(str(shelf)) == [shelf / "a/c.jsonl", shelf / "b.TXT"]
-    assert find_files(f"{shelf}/**/*.jsonl") == [shelf / "a/c.jsonl"]
-    assert find_files(f"{shelf}/missing.txt") == []
+@pytest.mark.parametrize(
+    ("key", "word"), [("messages", "content"), ("conversations", "value"), ("chat", "text")]
+)
+def test_a_chat_is_its_messages(read, key, word):
+    def chat(number):
+        turns = [{"role": "user", word: f"Kiu estas {number}?"}, {"role": "bot", word: "Mi."}]
+        return json.dumps({"id": f"conv-{number}", key: turns})
+
+    documents = read("chat.jsonl", "\n".join(map(chat, range(3))))
+    assert documents == [f"Kiu estas {number}?\nMi." for number in range(3)]
+
+
+def test_addresses_and_ids_are_never_taken_for_text(read):
+    rows = [{"link": f"https://a.example/{n}", "key": f"k-{n}"} for n in range(3)]
+    with pytest.raises(NbhelpersError, match=r"no column that clearly holds text.*'link', 'key'"):
+        read("a.json", json.dumps(rows))
+    nested = [row | {"page": {"body": text}} for row, text in zip(rows, DOCUMENTS, strict=True)]
+    assert read("a.json", json.dumps(nested)) == DOCUMENTS
+
+
+def test_a_file_of_questions_does_not_pass_for_its_titles(read):
+    article = {"title": "Oslo", "paragraphs": [{"context": DOCUMENTS[0], "qas": []}]}
+    with pytest.raises(NbhelpersError, match="'title', 'paragraphs'"):
+        read("squad.json", json.dumps({"data": [article]}))
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ['"Mi iras hejmen.', "Estas malfrue.", 'Adiaŭ," li diris.', "Fino."],
+        ['"Saluton," ŝi diris.', "Bone."],
+        ['Ĝi longas 5" ekzakte.', '"Tute" ne.'],
+    ],
+)
+def test_quotes_in_a_tsv_are_text(read, cells):
+    rows = "".join(f"{number}\t{cell}\n" for number, cell in enumerate(cells))
+    assert read("a.tsv", "id\ttext\n" + rows) == cells
+
+
+def test_a_first_row_that_could_be_a_header_is_asked_about(read):
+    with pytest.raises(NbhelpersError, match="may be a header"):
+        read("a.csv", "hundo\nkato\nĉevalo\n")
+    assert read("a.csv", "hundo\nkato\n", column="1") == ["hundo", "kato"]
+    assert read("a.csv", "hundo\nkato\n", column="hundo") == ["kato"]
+
+
+def test_markup_is_read_only_as_it_is_and_on_request(read):
+    with pytest.raises(NbhelpersError, match=r"markup.*--unit file"):
+        read("a.html", "<p>Saluton</p>")
+    assert read("a.html", "<p>Saluton</p>", unit="file") == ["<p>Saluton</p>"]

@@ -1,10 +1,12 @@
+import json
+import textwrap
 from itertools import pairwise
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from datasets import DatasetDict
-from support import dataset
+from support import dataset, prose
 
 from nbhelpers.corpus import lesson_corpus, load_corpus, texts
 from nbhelpers.corpus.files import Reading
@@ -65,7 +67,7 @@ def test_bad_corpora_get_one_clear_error(write, tmp_path):
         (tmp_path / "missing.txt", "matches no file"),
         ("data/missing.txt", "matches no file"),
         ("esperantoo", "esperanto"),
-        (tmp_path / "bare", "has no .txt"),
+        (tmp_path / "bare", "has no file that can be read"),
         (write(["", " "], "empty.txt"), "empty.txt is empty"),
         (write(["Saluton"] * 500, "one.txt"), "too small"),
         ([], "No corpus"),
@@ -146,3 +148,17 @@ def test_the_real_books_are_clean(esperanto):
     assert len(documents) > 70_000
     for wrapper in ("\r", "\n", "\ufeff", "Gutenberg-tm", "Produced by", "PILKLUDAS ***"):
         assert not any(wrapper in text for text in documents)
+
+
+@pytest.mark.slow
+def test_the_named_corpora_read_as_stored_runs_expect(esperanto, practice):
+    found = [each.fingerprint for each in (practice, esperanto, load_corpus("wikitext-2"))]
+    assert found == ["7dc157ea154729b1", "d3dd23de772cd9e7", "d1e2ae2e020edf42"]
+
+
+def test_clean_files_read_as_stored_runs_expect(write):
+    paragraphs = [" ".join(prose(4, seed)) for seed in range(300)]
+    rows = [json.dumps({"id": n, "text": text}) for n, text in enumerate(paragraphs)]
+    wrapped = [textwrap.fill(text, 70) + "\n" for text in paragraphs]
+    files = [write(paragraphs), write(rows, "a.jsonl"), write(wrapped, "wrapped.txt")]
+    assert {load_corpus(file).fingerprint for file in files} == {"b243095e83b628b1"}

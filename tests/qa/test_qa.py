@@ -117,7 +117,7 @@ def test_both_versions_are_read(tmp_path, encoding):
 @pytest.mark.parametrize(
     ("questions", "message"),
     [
-        ([WHERE | {"answers": [{"text": "Oslo", "answer_start": 3}]}], "question q1: .* 'live'"),
+        ([WHERE | {"answers": [{"text": "Rome", "answer_start": 3}]}], "in their passages"),
         ([WHERE | {"answers": [{"text": "Oslo"}]}], "question q1: 'answer_start' is missing"),
         ([WHERE | {"answers": [], "is_impossible": False}], "question q1: .*no answer"),
         ([WHERE, WHERE], "question q1: 2 questions"),
@@ -128,6 +128,22 @@ def test_both_versions_are_read(tmp_path, encoding):
 def test_a_malformed_file_is_named_with_its_question(tmp_path, questions, message):
     with pytest.raises(NbhelpersError, match=message):
         read_squad(squad_file(tmp_path, *questions))
+
+
+def test_a_misplaced_answer_is_found_or_left_out_and_counted(tmp_path, capsys):
+    moved = WHERE | {"id": "q2", "answers": [{"text": "Oslo", "answer_start": "3.0"}]}
+    absent = WHERE | {"id": "q3", "answers": [{"text": "Rome", "answer_start": 3}]}
+    questions = read_squad(squad_file(tmp_path, moved, absent))
+    assert [(q.id, q.answers) for q in questions] == [("q2", ((12, 16),))]
+    said = capsys.readouterr().out
+    assert "moved to where their text stands: 1" in said
+    assert "questions left out for that: 1" in said
+
+
+def test_scripts_with_no_spaces_are_scored_by_character():
+    question = Question("1", "哪里？", "他在上海交通大学。", ((2, 8),))
+    assert squad_scores([question], ["上海交通大"]) == {"exact match": 0, "F1": 10 / 11}
+    assert squad_scores([question], ["上海交通大学。"]) == {"exact match": 1, "F1": 1}
 
 
 def test_decomposed_accents_do_not_move_an_answer(tmp_path):

@@ -4,15 +4,17 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import tiny_settings
+from support import card_example, tiny_settings
 from transformers import pipeline
 
 from nbhelpers.corpus import practice
 from nbhelpers.errors import NbhelpersError
+from nbhelpers.tagging.labels import Labels
 from nbhelpers.tagging.materials import treebank
 from nbhelpers.tagging.reading import Sentence, read_tagged
+from nbhelpers.tagging.rows import with_targets
 from nbhelpers.tagging.scoring import baseline_tags, score_tags
-from nbhelpers.tagging.tagger import Tagger, train_tagger, with_targets, word_rows
+from nbhelpers.tagging.tagger import Tagger, train_tagger, word_rows
 from nbhelpers.training import train
 
 
@@ -97,11 +99,45 @@ def test_every_word_gets_one_label_however_long_its_sentence(tokenizer, sentence
 
 def test_words_get_the_ids_of_their_sentence_and_a_label_each(tokenizer):
     sentence = Sentence.of(["la", "hundo", "xyz", "."], ["DET", "NOUN", "X", "NEW"])
-    [row] = with_targets(
-        word_rows(tokenizer, [sentence], 32), [sentence], ["DET", "NOUN", "X", "O"]
-    )
+    labels = Labels(("DET", "NOUN", "X"))
+    [row] = with_targets(word_rows(tokenizer, [sentence], 32), [sentence], labels)
     assert row["input_ids"].tolist() == tokenizer("la hundo xyz.")["input_ids"]
-    assert row["targets"].tolist() == [-100, 0, 1, 3, 3, 3, 2, -100, -100]
+    names = {number: label for label, number in labels.numbers.items()}
+    wanted = [None, "B-DET", "B-NOUN", "B-X", "I-X", "I-X", "I-X", None, None]
+    assert [names.get(target) for target in row["targets"]] == wanted
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["Ana NNP B-PER", "iras VBZ O"],
+        ["Ana NNP B-NP B-PER", "iras VBZ B-VP O"],
+        ["# text = Ana iras", "1\tAna\tB-PER\t-\tanna", "2\tiras\tO\t-\t-"],
+    ],
+)
+def test_the_names_are_found_among_several_columns(tmp_path, rows):
+    [sentence] = read(tmp_path, "\n".join(rows), "names.conll")
+    assert (sentence.words, sentence.tags) == (("Ana", "iras"), ("B-PER", "O"))
+
+
+def test_an_unclear_column_of_tags_is_asked_about(tmp_path):
+    with pytest.raises(NbhelpersError, match=r"columns 2 .* 3 .*tag_column"):
+        read(tmp_path, "hundoj hundo NOUN\nkuras kuri VERB", "a.txt")
+    assert read_tagged(tmp_path / "a.txt", tag_column=3)[0].tags == ("NOUN", "VERB")
+
+
+def test_tags_that_mark_spans_are_judged_by_whole_spans():
+    true = [["B-PER", "I-PER", "O", "O", "O", "O", "O", "O", "B-LOC", "O"]]
+    scores = score_tags(true, [["B-PER", *["O"] * 7, "B-LOC", "O"]])
+    assert list(scores.summary().items()) == [("span F1", 0.5), ("accuracy", 0.9)]
+
+
+@given(
+    st.lists(st.text("İıIißa", min_size=1, max_size=3), min_size=2, max_size=6), st.integers(0, 4)
+)
+def test_baselines_tag_any_word(words, suffix):
+    known, new = Sentence.of(words[:1], ["X"]), Sentence.of(words)
+    assert baseline_tags([known], [new], suffix) == [["X"] * len(words)]
 
 
 def test_scores_count_words():
@@ -129,9 +165,49 @@ def test_a_tagger_learns_and_the_pipeline_agrees(packed, objective, tmp_path):
     assert run.metrics["scores"]["accuracy"] > 0.75
     assert str(tmp_path) not in (run.model_folder / "README.md").read_text("utf-8")
     [tags] = Tagger.load(run.folder)([Sentence.of(["Li", "vidas", "la", "hundon", "."])])
-    tokens = pipeline("token-classification", str(run.model_folder))("Li vidas la hundon.")
-    assert [token["entity"] for token in tokens if token["end"] in (2, 8, 11, 18, 19)] == tags
-    assert len(tokens) < len(tags) + 2  # a word's other tokens are left out, bar a slip
+    assert [tag for _, tag in by_pipeline(run, "Li vidas la hundon.")] == tags
+
+
+def by_pipeline(run, text):
+    tag = pipeline("token-classification", str(run.model_folder), aggregation_strategy="simple")
+    return [(found["word"].strip(), found["entity_group"]) for found in tag(text)]
+
+
+@pytest.mark.parametrize(
+    ("words", "tags", "text", "wanted"),
+    [
+        (
+            "Ksawery Qux vidas Zürich .",
+            "B-PER I-PER O B-LOC O",
+            "Ksawery Qux vidas Zürich.",
+            [("Ksawery Qux", "PER"), ("Zürich", "LOC")],
+        ),
+        (
+            "学生 は 図書館 行く",
+            "NOUN ADP NOUN VERB",
+            "学生は図書館行く",
+            [("学生", "NOUN"), ("は", "ADP"), ("図書館", "NOUN"), ("行く", "VERB")],
+        ),
+    ],
+)
+def test_the_pipeline_gives_a_perfect_taggers_words_whole(data, words, tags, text, wanted):
+    start, words, tags = train(data, tiny_settings()).folder, words.split(), tags.split()
+    known, new = Sentence.of(words, tags), Sentence.of(words[:-1], tags[:-1])
+    run = train_tagger(start, [known], [new], steps=80, batch_size=2, learning_rate=0.01, dropout=0)
+    assert by_pipeline(run, text) == wanted
+    assert card_example(run).strip()
+
+
+def test_sentences_that_were_trained_on_are_not_scored(data, capsys):
+    seen, new = Sentence.of(["La", "kato"], ["A", "A"]), Sentence.of(["hundo", "x"], ["A", "B"])
+    start = train(data, tiny_settings()).folder
+    run = train_tagger(
+        start, [seen], [Sentence.of(["la", "kato"], ["A", "A"])] * 9 + [new], steps=1
+    )
+    assert run.metrics["scores"] == {"accuracy": 0.5}
+    assert "9 of 10 test sentences are trained on too" in capsys.readouterr().out
+    with pytest.raises(NbhelpersError, match="All of the test sentences"):
+        train_tagger(start, [seen], [seen])
 
 
 @pytest.mark.slow

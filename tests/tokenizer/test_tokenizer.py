@@ -77,7 +77,8 @@ def test_a_mask_replaces_exactly_one_token(tokenizer, word):
 
 
 def test_words_given_apart_get_the_ids_of_the_sentence(styled):
-    apart = styled(["la", "hundo", "kuras"], is_split_into_words=True)
+    space = " " * (styled.mask_token is None)  # GPT-2's kind adds none, as the original does not
+    apart = styled(["la", space + "hundo", space + "kuras"], is_split_into_words=True)
     assert apart["input_ids"] == ids(styled, "la hundo kuras")
     assert set(apart.word_ids()) - {None} == {0, 1, 2}
 

@@ -53,7 +53,7 @@ def test_a_small_corpus_shrinks_the_model_unless_a_size_was_chosen(practice, tmp
 @pytest.mark.parametrize("objective", ["mlm", "clm"])
 def test_an_overfitted_run_says_so_and_saves_its_best_weights(objective, tmp_path):
     """The better it learns the alphabet forwards, the worse it does on the alphabet backwards."""
-    (tmp_path / "backwards.txt").write_text("h g f e d c b a " * 20, "utf-8")
+    (tmp_path / "backwards.txt").write_text("h g f e d c b a " * 200, "utf-8")
     forwards = text_file(tmp_path, ["a b c d e f g h " * 80])
     settings = tiny_settings(objective, steps=60)
     data, _ = prepare(load_corpus(forwards, tmp_path / "backwards.txt"), settings)
@@ -61,7 +61,8 @@ def test_an_overfitted_run_says_so_and_saves_its_best_weights(objective, tmp_pat
     losses = [point["validation_loss"] for point in run.metrics["history"]]
     assert "It overfitted" in str(run)
     saved = starting_engine(data, replace(settings, start_from=str(run.model_folder)))
-    assert saved.loss(validation_batch(data, settings)) == pytest.approx(min(losses[1:]), rel=1e-5)
+    monitor = pretraining_task(data, settings, validation_batch(data, settings)).monitor
+    assert saved.loss(monitor) == pytest.approx(min(losses[1:]), rel=1e-5)
     assert run.metrics["validation_loss"] < losses[-1]
 
 

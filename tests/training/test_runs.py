@@ -114,7 +114,7 @@ def test_an_explicit_folder_refuses_another_run_and_names_the_change(data, tmp_p
     smaller = train_tokenizer(data.corpus.train, tiny_settings(vocab_size=300))
     for other_data, other_settings, message in [
         (data, replace(settings, seed=5), "seed was 0, now 5"),
-        (other_corpus, settings, r"\(corpus was"),
+        (other_corpus, settings, "holds a run on other text.*--from"),
         (pack_corpus(data.corpus, smaller, 32), settings, r"\(tokenizer was"),
     ]:
         with pytest.raises(NbhelpersError, match=message):

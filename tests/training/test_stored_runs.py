@@ -1,21 +1,42 @@
 """Run folders as a released version left them, stopped at step 3. Never regenerate them."""
 
+import json
 import shutil
 from pathlib import Path
 
 import pytest
-from support import tiny_settings
+from support import snapshot, tiny_settings
 
+from nbhelpers.corpus import load_corpus
+from nbhelpers.errors import NbhelpersError
+from nbhelpers.settings import choose_settings
 from nbhelpers.training import prepare, train
 
 STORED = Path(__file__).with_name("stored")
 SIZES = {"vocab_size": 280, "width": 16, "feed_forward": 16, "layers": 1, "steps": 6}
 
 
-@pytest.mark.parametrize("stored", sorted(STORED.iterdir()), ids=lambda path: path.name)
+@pytest.mark.parametrize("stored", sorted(STORED.glob("format-1-?lm")), ids=lambda path: path.name)
 def test_it_still_resumes(stored, practice, tmp_path, capsys):
     folder = shutil.copytree(stored, tmp_path / "run")
     settings = tiny_settings(stored.name.rpartition("-")[2], **SIZES)
     run = train(*prepare(practice, settings, folder), folder)
     assert "Resuming from step 3 " in capsys.readouterr().out
     assert run.metrics["steps"] == 6
+
+
+@pytest.mark.parametrize("stored", sorted(STORED.glob("format-1-?lm")), ids=lambda path: path.name)
+def test_on_other_text_it_says_so_and_can_be_gone_on_from(stored, practice, tmp_path):
+    folder, objective = shutil.copytree(stored, tmp_path / "run"), stored.name[-3:]
+    before = snapshot(folder)
+    (tmp_path / "new.txt").write_text("\n".join(practice.train[:900]["text"]), "utf-8")
+    corpus = load_corpus(tmp_path / "new.txt")
+    with pytest.raises(NbhelpersError, match=r"reads it differently.*--from"):
+        prepare(corpus, tiny_settings(objective, **SIZES), folder)
+    same = {"steps": 1, "block_size": 32, "validation_tokens": 2000, "precision": "fp32"}
+    settings = choose_settings(objective, "quick", start_from=folder, **same)
+    run = train(*prepare(practice, settings))
+    theirs = json.loads(next(folder.glob("checkpoints/*/state.json")).read_bytes())["history"][-1]
+    ours = run.metrics["history"][0]
+    assert ours["validation_loss"] == pytest.approx(theirs["validation_loss"], rel=1e-5)
+    assert snapshot(folder) == before
