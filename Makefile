@@ -12,19 +12,18 @@ VENV := .venv
 BIN := $(VENV)/bin
 PIP_INSTALL := -m pip install --quiet
 EVERYTHING := --editable ".[torch,tensorflow,dev]"
-COPIES := $(wildcard notebooks/*-Copy*.ipynb notebooks/*.executed.ipynb)
-LESSONS := $(filter-out $(COPIES),$(wildcard notebooks/[0-9]*.ipynb))
-LESSONS_tensorflow := $(filter notebooks/02%,$(LESSONS))
-LESSONS_torch := $(filter-out notebooks/02%,$(LESSONS))
+# $(call lessons,VENV) or $(call lessons,VENV,FRAMEWORK)
+lessons = $$($(1)/bin/python -m checks.lessons $(2))
 
 # A folder of the lessons' data beside the clone, as an instructor might hand out, saves downloads.
 ifneq ($(wildcard ../shared/data),)
 export NBHELPERS_DATA ?= $(abspath ../shared/data)
 endif
 
-# $(call nbval,VENV,NOTEBOOKS), with an empty runs folder, or finished runs would only be reloaded.
+# $(call nbval,VENV,FRAMEWORK), with an empty runs folder, or finished runs would only be reloaded.
 nbval = runs=$$(mktemp -d) && trap 'rm -rf "$$runs"' EXIT && \
-	NBHELPERS_PRESET=quick NBHELPERS_RUNS="$$runs" $(1)/bin/pytest --nbval-lax --nbval-current-env $(2)
+	NBHELPERS_PRESET=quick NBHELPERS_RUNS="$$runs" $(1)/bin/pytest --nbval-lax --nbval-current-env \
+	$(call lessons,$(1),$(2))
 
 .PHONY: run install lab lint test test-slow test-floor test-newest test-downloads test-gpu lessons always
 
@@ -53,10 +52,11 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 test: lint  ## The pinned stack
 	$(BIN)/pytest -m "not slow"
-	$(call nbval,$(VENV),$(LESSONS))
+	$(call nbval,$(VENV))
 
 test-slow: install
 	$(BIN)/pytest -m slow
@@ -67,10 +67,10 @@ test-slow: install
 	touch $@
 
 test-floor: .venv-floor/has-all  ## Colab's versions, and the first cell as Colab would run it
-	$(call nbval,.venv-floor,$(LESSONS))
+	$(call nbval,.venv-floor)
 	.venv-floor/bin/pytest -m "not slow or colab"
 
-# $(call newest,PYTHON,VENV,NOTEBOOKS)
+# $(call newest,PYTHON,VENV,FRAMEWORK)
 define newest
 	"$(1)" -m checks.environment $(2)
 	$(2)/bin/python $(PIP_INSTALL) --upgrade --upgrade-strategy eager $(EVERYTHING)
@@ -79,8 +79,8 @@ define newest
 endef
 
 test-newest:  ## Whatever the package index has today, with TensorFlow and on the newest Python
-	$(call newest,$(PYTHON),.venv-newest-tensorflow,$(LESSONS))
-	$(call newest,$(NEWEST_PYTHON),.venv-newest,$(LESSONS_torch))
+	$(call newest,$(PYTHON),.venv-newest-tensorflow)
+	$(call newest,$(NEWEST_PYTHON),.venv-newest,torch)
 	@if .venv-newest/bin/pip install --quiet --dry-run --only-binary :all: tensorflow 2>/dev/null; then \
 		echo "TensorFlow now installs on $(NEWEST_PYTHON): see docs/checks.md."; exit 1; fi
 
@@ -100,9 +100,9 @@ test-gpu:  ## FRAMEWORK=torch or tensorflow; the executed notebooks stay in runs
 	$(GPU)/bin/python $(PIP_INSTALL) --constraint constraints.txt \
 		--editable ".[$(FRAMEWORK),dev]" $(GPU_WHEELS_$(FRAMEWORK))
 	rm -rf $(GPU_RUNS)
-	$(call nbval,$(GPU),$(LESSONS_$(FRAMEWORK))) && $(GPU)/bin/python -m checks.gpu_use "$$runs"
-	$(GPU)/bin/nbhelpers run $(LESSONS_$(FRAMEWORK)) --preset workshop --output $(GPU_RUNS)/workshop
-	$(GPU)/bin/nbhelpers run $(LESSONS_$(FRAMEWORK)) --preset full -p STEPS 20 --output $(GPU_RUNS)/full
+	$(call nbval,$(GPU),$(FRAMEWORK)) && $(GPU)/bin/python -m checks.gpu_use "$$runs"
+	$(GPU)/bin/nbhelpers run $(call lessons,$(GPU),$(FRAMEWORK)) --preset workshop --output $(GPU_RUNS)/workshop
+	$(GPU)/bin/nbhelpers run $(call lessons,$(GPU),$(FRAMEWORK)) --preset full -p STEPS 20 --output $(GPU_RUNS)/full
 	$(GPU)/bin/python -m checks.gpu_use $(GPU_RUNS)
 
 lessons: install  ## Refresh the committed outputs from real workshop runs

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from checks import deprecations
-from nbhelpers import versions
+from nbhelpers.system import versions
 
 # IPython runs this file first in every kernel that is started from here.
 os.environ["PYTHONSTARTUP"] = str(Path(__file__).with_name("checks") / "in_kernels.py")

@@ -5,12 +5,12 @@ import time
 import timeit
 from typing import Any
 
-from nbhelpers.presets import TRAINED_READER
 from nbhelpers.pretrained import auto_tokenizer
 from nbhelpers.qa.features import build_windows
 from nbhelpers.qa.materials import squad_sample
 from nbhelpers.qa.reader import Reader
 from nbhelpers.qa.squad import Question
+from nbhelpers.system.hub import TRAINED_READER
 
 
 def bare_call(tokenizer: Any, questions: list[Question]) -> Any:

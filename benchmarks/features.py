@@ -17,14 +17,14 @@ from benchmarks.corpus_size import write_corpus
 from nbhelpers.blocks import pack_corpus
 from nbhelpers.corpus import load_corpus
 from nbhelpers.corpus.choosing import chosen_files
-from nbhelpers.presets import TRAINED_READER
 from nbhelpers.qa.materials import squad_sample
 from nbhelpers.qa.reader import Reader
 from nbhelpers.settings import choose_settings
+from nbhelpers.system.hub import TRAINED_READER
 from nbhelpers.tagging.materials import treebank
 from nbhelpers.tagging.tagger import Tagger, train_tagger
 from nbhelpers.tokenizer import train_tokenizer
-from nbhelpers.training import pretraining
+from nbhelpers.training.setting_up import set_up
 
 
 def timed(name: str, function: Callable[..., Any], *arguments: Any) -> Any:
@@ -48,8 +48,8 @@ def stages(name: str, file: Path, folder: Path) -> None:
     timed(f"{name}: learn Unigram", train_tokenizer, corpus.train, choose_settings("plm"))
     tokenizer = timed(f"{name}: learn BPE", train_tokenizer, corpus.train, settings)
     data = timed(f"{name}: pack", pack_corpus, corpus, tokenizer, settings.block_size)
-    engine = pretraining.starting_engine(data, settings)
-    validation = pretraining.validation_batch(data, settings)
+    setup = set_up(data, settings)
+    engine, validation = setup.engine, setup.validation
     timed(f"{name}: score {validation['input_ids'].size:,} tokens", engine.loss, validation)
     timed(f"{name}: nbhelpers corpus", command, "corpus", file)
     train = ["train", "mlm", "--corpus", file, "--steps", 1, "--output", folder / name]

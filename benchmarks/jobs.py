@@ -8,19 +8,19 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from nbhelpers.blocks import PackedCorpus, pack_corpus
+from nbhelpers.blocks import PackedCorpus
 from nbhelpers.corpus import lesson_corpus
-from nbhelpers.machine import usable_cores
 from nbhelpers.settings import Settings, choose_settings
-from nbhelpers.storage import cached_folder, digest, file_digest, read_json, runs_root
-from nbhelpers.tokenizer import train_tokenizer
+from nbhelpers.system.machine import usable_cores
+from nbhelpers.system.storage import cached_folder, digest, file_digest, read_json, runs_root
+from nbhelpers.training import prepare
 
 ROOT = Path(__file__).parent.parent
 # keras-hub does not import under the newest Keras, so it gets an older one laid over ours.
 KERAS_HUB = ["keras-hub==0.32.0", "keras==3.15.1"]
 _CALL = """
 import importlib, json, sys
-from nbhelpers.storage import Path, write_json
+from nbhelpers.system.storage import Path, write_json
 module, function, options, result = json.loads(sys.argv[1])
 write_json(Path(result), getattr(importlib.import_module(module), function)(**options))
 """
@@ -31,8 +31,7 @@ def prepared(
 ) -> tuple[PackedCorpus, Settings]:
     usual = {"device": "cpu", "validation_tokens": 100_000}
     settings = choose_settings(objective, preset, **usual | changes)
-    text = lesson_corpus(corpus, settings)
-    return pack_corpus(text, train_tokenizer(text.train, settings), settings.block_size), settings
+    return prepare(lesson_corpus(corpus, settings), settings)
 
 
 def measured(function: Callable[..., Any], who: str = "ours", **options: Any) -> Any:
@@ -41,9 +40,7 @@ def measured(function: Callable[..., Any], who: str = "ours", **options: Any) ->
     machine = [usable_cores(), os.environ.get("ONEDNN_MAX_CPU_ISA")]
     code = ["constraints.txt", f"{module.replace('.', '/')}.py"]
     code += (
-        ["nbhelpers/**/*.py"]
-        if who == "ours"
-        else ["benchmarks/peers.py", "nbhelpers/**/timing.py"]
+        ["nbhelpers/**/*.py"] if who == "ours" else ["benchmarks/peers.py", "benchmarks/clocks.py"]
     )
     versions = [file_digest(file) for pattern in code for file in sorted(ROOT.glob(pattern))]
     key = digest(module, function.__name__, who, options, machine, versions)

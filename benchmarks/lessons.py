@@ -9,8 +9,8 @@ from pathlib import Path
 import nbformat
 
 from benchmarks.watching import run_watched
-from nbhelpers.lessons import find_notebook, lessons
-from nbhelpers.storage import read_json
+from nbhelpers.system.lessons import find_notebook, lessons
+from nbhelpers.system.storage import read_json
 
 
 def store_outputs(executed: Path, lesson: Path) -> None:

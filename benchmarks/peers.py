@@ -4,20 +4,20 @@ Each gets our size, tokenizer, packed blocks, schedule and native precision, wit
 model, collator and AdamW. It is scored on our validation targets, in rows of its own block length.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from benchmarks.clocks import countdown
 from nbhelpers.batches import IGNORED, Batch, target_count
 from nbhelpers.blocks import PackedCorpus
 from nbhelpers.evaluation import mean_loss
+from nbhelpers.models import architecture_of
 from nbhelpers.objectives import masking, permutation
 from nbhelpers.objectives.shifting import shift
 from nbhelpers.settings import Settings
-from nbhelpers.training.task import Pacer
-from nbhelpers.training.timing import Countdown
 
 TARGET_RATE = 0.3  # ModernBERT's own
 
@@ -33,8 +33,6 @@ def stock_torch(name: str, tokenizer: Any, settings: Settings, rate: float) -> t
     """A transformers model, and a function from rows of ids to its inputs."""
     import torch
     import transformers as hf
-
-    from nbhelpers.objectives import mlm, plm
 
     ids = {
         f"{role}_token_id": getattr(tokenizer, f"{role}_token_id") for role in ("bos", "eos", "pad")
@@ -55,12 +53,12 @@ def stock_torch(name: str, tokenizer: Any, settings: Settings, rate: float) -> t
             ("input_ids", "labels"), torch.tensor(rows)
         )
     if name == "xlnet":
-        model = hf.XLNetLMHeadModel(plm.build_config(tokenizer, settings))
+        model = hf.XLNetLMHeadModel(architecture_of(settings).config(tokenizer, settings))
         collator = hf.DataCollatorForPermutationLanguageModeling(tokenizer, plm_probability=rate)
     else:
         collator = hf.DataCollatorForLanguageModeling(tokenizer, mlm_probability=rate)
         if name == "roberta":
-            model = hf.RobertaForMaskedLM(mlm.build_config(tokenizer, settings))
+            model = hf.RobertaForMaskedLM(architecture_of(settings).config(tokenizer, settings))
         else:
             config = hf.ModernBertConfig(
                 vocab_size=len(tokenizer),
@@ -78,16 +76,22 @@ def stock_torch(name: str, tokenizer: Any, settings: Settings, rate: float) -> t
 
 
 def fit_torch(
-    model: Any, collate: Any, rows: Any, pacer: Pacer, learning_rate: float, parts: int = 1
-) -> None:
+    model: Any,
+    collate: Any,
+    rows: Any,
+    rates: Iterable[float],
+    learning_rate: float,
+    parts: int = 1,
+) -> int:
+    """Return the number of steps, once the device has finished them."""
     import torch
 
-    from nbhelpers.training import torch_hardware
+    from nbhelpers.system import torch_hardware
 
     optimizer = torch.optim.AdamW(model.parameters(), learning_rate, (0.9, 0.99), fused=True)
     dtype = torch_hardware.DTYPES[torch_hardware.native_precision(model.device)]
-    while (share := pacer.next_rate()) is not None:
-        for part in np.split(rows(pacer.step), parts):
+    for step, share in enumerate(rates):
+        for part in np.split(rows(step), parts):
             inputs = collate(part)
             if model.device.type == "cuda":
                 inputs = {name: tensor.pin_memory() for name, tensor in inputs.items()}
@@ -99,7 +103,8 @@ def fit_torch(
         optimizer.param_groups[0]["lr"] = learning_rate * share
         optimizer.step()
         optimizer.zero_grad()
-        pacer.step_done(loss.detach())
+    loss.item()
+    return step + 1
 
 
 def train_torch(
@@ -116,8 +121,9 @@ def train_torch(
 
     torch.manual_seed(settings.seed)
     model, collate = stock_torch(name, data.tokenizer, settings, TARGET_RATE)
-    clock = Countdown(seconds)
-    fit_torch(model, collate, rows_of(data, block, tokens_a_step), clock, learning_rate)
+    steps = fit_torch(
+        model, collate, rows_of(data, block, tokens_a_step), countdown(seconds), learning_rate
+    )
 
     labels = validation["targets"] if name == "gpt2" else masking.labels_in_place(validation)
     batch = {"input_ids": validation["input_ids"], "targets": labels}
@@ -142,7 +148,7 @@ def train_torch(
         ).item()
 
     model.eval()
-    return {"loss": mean_loss(summed, batch, 16), "steps": clock.step}
+    return {"loss": mean_loss(summed, batch, 16), "steps": steps}
 
 
 def keras_hub_gpt2(vocab_size: int, settings: Settings, dtype: str) -> Any:
@@ -170,8 +176,8 @@ def train_keras_hub(
     block: int,
     tokens_a_step: int,
 ) -> dict[str, float]:
-    from nbhelpers.gpt2.startup import keras
-    from nbhelpers.training import keras_hardware as hardware
+    from nbhelpers.system import keras_hardware as hardware
+    from nbhelpers.system.keras_startup import keras
 
     keras.utils.set_random_seed(settings.seed)
     precision = hardware.native_precision(hardware.choose_devices("cpu")[0])
@@ -184,15 +190,15 @@ def train_keras_hub(
     def inputs(batch: Batch) -> dict[str, np.ndarray]:
         return {"token_ids": batch["input_ids"], "padding_mask": batch["targets"] != IGNORED}
 
-    rows, clock = rows_of(data, block, tokens_a_step, extra=1), Countdown(seconds)
-    while (share := clock.next_rate()) is not None:
+    rows = rows_of(data, block, tokens_a_step, extra=1)
+    for step, share in enumerate(countdown(seconds)):
         optimizer.learning_rate.assign(learning_rate * share)
-        batch = shift(rows(clock.step))
-        clock.step_done(keras.Model.train_on_batch(model, inputs(batch), batch["targets"]))
+        batch = shift(rows(step))
+        keras.Model.train_on_batch(model, inputs(batch), batch["targets"])
 
     def summed(part: Batch) -> float:
         logits = keras.ops.cast(model(inputs(part)), "float32")
         return float(loss(part["targets"], logits)) * target_count(part)
 
     in_rows = {key: array.reshape(-1, block) for key, array in validation.items()}
-    return {"loss": mean_loss(summed, in_rows, 32), "steps": clock.step}
+    return {"loss": mean_loss(summed, in_rows, 32), "steps": step + 1}

@@ -12,9 +12,9 @@ import torch
 from benchmarks import peers
 from benchmarks.jobs import measured, prepared
 from nbhelpers.settings import Settings
-from nbhelpers.training import pretraining
-from nbhelpers.training import torch_hardware as hardware
-from nbhelpers.training.timing import Stopwatch
+from nbhelpers.system import torch_hardware as hardware
+from nbhelpers.training.setting_up import set_up
+from nbhelpers.training.trials import seconds_a_step
 
 STOCK = {"mlm": "roberta", "plm": "xlnet"}
 CPU_PARTS = 16  # two blocks at a time stay in the cache, and in a laptop's memory
@@ -25,19 +25,20 @@ def one_rate(who: str, objective: str, compiled: bool) -> dict[str, Any]:
     on_cpu = device.type == "cpu"
     changes = {"accumulation": CPU_PARTS if on_cpu else None, "compile": compiled}
     data, settings = prepared(objective, "full", "esperanto", device=device.type, **changes)
-    watch = Stopwatch(steps=1, warm_up=1) if on_cpu else Stopwatch(steps=30, warm_up=5)
+    steps = 1 if on_cpu else 30
     if who == "ours":
-        engine = pretraining.starting_engine(data, settings)
-        validation = pretraining.validation_batch(data, settings)
-        engine.fit(pretraining.pretraining_task(data, settings, validation), watch)
+        seconds = seconds_a_step(set_up(data, settings), steps)
     else:
         model, collate = peers.stock_torch(who, data.tokenizer, settings, settings.target_rate)
         rows = peers.rows_of(data, settings.block_size, settings.batch_size * settings.block_size)
         model.to(device)
         if compiled:
             model.compile()
-        peers.fit_torch(model, collate, rows, watch, 1e-4, settings.accumulation)
-    rate = settings.batch_size * settings.block_size / watch.seconds_a_step
+        for count in (2, steps):  # the first round warms up
+            started = time.perf_counter()
+            peers.fit_torch(model, collate, rows, [0.01] * count, 1e-4, settings.accumulation)
+        seconds = (time.perf_counter() - started) / steps
+    rate = settings.batch_size * settings.block_size / seconds
     result = {"rate": rate, "on": f"{hardware.describe(device)}, {len(data.tokenizer):,} tokens"}
     if (who, objective) == ("ours", "mlm"):
         operations = rate * operations_a_token(settings, len(data.tokenizer))

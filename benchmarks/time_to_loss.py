@@ -6,15 +6,17 @@ is still above that of our worst seed, we were at least k times sooner. Compilin
 
 import argparse
 import os
+import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from benchmarks import peers
 from benchmarks.jobs import measured, prepared
 from nbhelpers.evaluation import unigram_loss
-from nbhelpers.storage import read_json, write_json
-from nbhelpers.training import pretraining
-from nbhelpers.training.timing import Countdown
+from nbhelpers.system.storage import read_json, write_json
+from nbhelpers.training.budget import Budget
+from nbhelpers.training.setting_up import set_up, validation_batch
+from nbhelpers.training.trials import compile_step, trial
 
 WINNERS = Path(__file__).with_name("winners.json")
 CHOICES = ("learning_rate", "block", "tokens_a_step")
@@ -49,11 +51,12 @@ def one_run(
     who: str, objective: str, seconds: float, changes: dict[str, Any], choice: dict[str, Any]
 ) -> dict[str, float]:
     data, settings = prepared(objective, **changes)
-    validation = pretraining.validation_batch(data, settings)
+    validation = validation_batch(data, settings)
     if who == "ours":
-        engine, clock = pretraining.starting_engine(data, settings), Countdown(seconds)
-        engine.fit(pretraining.pretraining_task(data, settings, validation), clock)
-        result = {"loss": engine.loss(validation), "steps": clock.step}
+        setup, started = set_up(data, settings), time.monotonic()
+        compile_step(setup)  # which uses up time, but not the warm-up
+        steps = trial(setup, Budget(seconds=seconds - (time.monotonic() - started))).step
+        result = {"loss": setup.engine.loss(validation), "steps": steps}
     elif who == "keras-hub":
         result = peers.train_keras_hub(data, settings, validation, seconds, **choice)
     else:

@@ -5,16 +5,19 @@ from typing import Any
 from unittest import mock
 
 from benchmarks.jobs import measured, prepared
+from nbhelpers.training.budget import Budget
 
 KEPT_MEMORY = "keeping freed memory"
 
 
-def one_lap(who: str, seconds: float, without: str | None) -> dict[str, Any]:
-    from nbhelpers.training import torch_engine, tricks
+def one_run(who: str, seconds: float, without: str | None) -> dict[str, Any]:
+    from nbhelpers.training import tricks
+    from nbhelpers.training.engines import torch_engine
 
     if without == KEPT_MEMORY:  # it lasts as long as the process, so a lesson cannot race it
         mock.patch.object(torch_engine, "keep_freed_memory").start()
-    return tricks.lap(*prepared("mlm"), seconds, without)._asdict()
+    trick = None if without == KEPT_MEMORY else without
+    return tricks.run_without(trick, *prepared("mlm"), Budget(seconds=seconds))._asdict()
 
 
 def main() -> None:
@@ -23,10 +26,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=30)
     seconds = parser.parse_args().seconds
-    laps = [(seconds, without) for without in (None, *TRICKS, KEPT_MEMORY)]
-    for time, without in [*laps, (seconds / 2, None)]:
-        lap = measured(one_lap, seconds=time, without=without)
-        print(f"{lap['name']:30} {time:3.0f} s {lap['steps']:5,} steps  loss {lap['loss']:.3f}")
+    runs = [(seconds, without) for without in (None, *TRICKS, KEPT_MEMORY)]
+    for time, without in [*runs, (seconds / 2, None)]:
+        run = measured(one_run, seconds=time, without=without)
+        name = f"without {without}" if without else "every trick"
+        print(f"{name:30} {time:3.0f} s {run['steps']:5,} steps  loss {run['loss']:.3f}")
 
 
 if __name__ == "__main__":

@@ -51,7 +51,7 @@ def main(folder: Path) -> None:
         is_an_environment = (folder / "pyvenv.cfg").is_file()  # nothing else is ever emptied
         venv.create(folder, clear=is_an_environment, symlinks=True, with_pip=True)
 
-    from nbhelpers.versions import too_new_for_tensorflow
+    from nbhelpers.system.versions import too_new_for_tensorflow
 
     if notice := too_new_for_tensorflow():
         print(notice)

@@ -2,7 +2,7 @@
 
 from huggingface_hub import HfApi
 
-from nbhelpers.hub import DATA_SET_REVISIONS, MODEL_REVISIONS
+from nbhelpers.system.hub import DATA_SET_REVISIONS, MODEL_REVISIONS
 
 if __name__ == "__main__":
     for kind, revisions in (("model", MODEL_REVISIONS), ("dataset", DATA_SET_REVISIONS)):

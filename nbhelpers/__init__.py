@@ -8,7 +8,7 @@ Importing it loads neither PyTorch nor TensorFlow.
 import os
 from importlib.util import find_spec
 
-from nbhelpers.machine import limit_threads
+from nbhelpers.system.machine import limit_threads
 
 __version__ = "0.3.0"
 

@@ -20,7 +20,7 @@ from transformers import PreTrainedTokenizerFast
 from nbhelpers.corpus import Corpus, texts
 from nbhelpers.corpus.store import as_bytes, in_batches
 from nbhelpers.errors import NbhelpersError
-from nbhelpers.storage import cached_folder, digest
+from nbhelpers.system.storage import cached_folder, digest
 from nbhelpers.tokenizer.files import plain_backend, tokenizer_fingerprint
 
 FEWEST_TRAINING_BLOCKS = 8
@@ -70,6 +70,12 @@ class Blocks:
         for start in range(0, len(self.tokens), 1 << 22):
             counts += np.bincount(self.tokens[start : start + (1 << 22)], minlength=len(counts))
         return counts
+
+
+def log_frequencies(token_counts: np.ndarray) -> np.ndarray:
+    """Each token is counted once more than it was seen, so that none is impossible."""
+    smoothed = token_counts + 1
+    return np.log(smoothed / smoothed.sum())
 
 
 @lru_cache(maxsize=2)
@@ -135,7 +141,7 @@ def encode_documents(
     """Runs of ids, with each document framed as the tokenizer frames any text, and ended."""
     backend = plain_backend(tokenizer)
     backend.encode_special_tokens = True  # `<mask>` in the corpus is text, not an instruction
-    adds_its_own_end = bool(backend.encode("").ids)
+    adds_its_own_end = backend.encode("a").special_tokens_mask[-1]
     end = [] if adds_its_own_end else [tokenizer.eos_token_id]
 
     def ids_of(batch: list[str]) -> np.ndarray:

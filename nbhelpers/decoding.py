@@ -1,11 +1,14 @@
 """From a model's logits to the next token. NumPy alone, so any framework can use it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 
 from nbhelpers.errors import NbhelpersError
+from nbhelpers.tokenizer.display import BROKEN
 
 
 @dataclass(frozen=True)
@@ -37,3 +40,13 @@ class Strategy:
     def choose(self, logits: np.ndarray, rng: np.random.Generator) -> int:
         so_far = self.probabilities(logits).cumsum()
         return int(np.searchsorted(so_far, rng.random() * so_far[-1], side="right"))
+
+
+def continued(tokenizer: Any, prompt: str, write: Callable[[list[int]], list[int]]) -> str:
+    """The prompt, and the text of the ids that `write` adds to it."""
+    # Each token includes the space before it, so a space at the end would ask for a second one.
+    prompt = prompt.rstrip(" ")
+    ids = tokenizer(prompt, verbose=False)["input_ids"] or [tokenizer.eos_token_id]
+    read, whole = (tokenizer.decode(x, skip_special_tokens=True) for x in (ids, ids + write(ids)))
+    # Tokens are bytes, so a model can leave a character unfinished.
+    return prompt + str(whole[len(read) :]).replace(BROKEN, "")

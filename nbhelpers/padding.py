@@ -10,6 +10,8 @@ import numpy as np
 from nbhelpers.batches import IGNORED
 from nbhelpers.errors import NbhelpersError
 
+# As a word of the name: `ner_tags` and `nerTags`, but not `advantages`.
+_TARGET_NAME = re.compile(r"((?<![A-Za-z])(?i:label|target|tag)|Label|Target|Tag)[sS]?(?![a-z])")
 _CONVERTERS = {
     "numpy": ("numpy", "asarray"),
     "torch": ("torch", "from_numpy"),
@@ -52,7 +54,7 @@ def pad_rows(
         "special_tokens_mask": 1,
         "word_ids": -1,
         "sequence_ids": -1,
-        **{name: IGNORED for name in table if re.search("label|target|tag", name)},
+        **{name: IGNORED for name in table if _TARGET_NAME.search(name)},
     }
     batch = {"attention_mask": real.astype(np.int64)}
     for name, values in table.items():

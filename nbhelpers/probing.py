@@ -9,8 +9,9 @@ from transformers import PreTrainedTokenizerFast
 
 from nbhelpers.corpus.questions import Pair
 from nbhelpers.errors import NbhelpersError
-from nbhelpers.model_files import longest_input
+from nbhelpers.models.calling import is_keras
 from nbhelpers.objectives import permutation
+from nbhelpers.system.model_files import longest_input
 from nbhelpers.tokenizer.encoding import Encoder
 
 
@@ -40,16 +41,12 @@ def sentence_score(model: Any, tokenizer: PreTrainedTokenizerFast, sentence: str
     return float((logits[range(len(tokens)), tokens] - np.log(np.exp(logits).sum(axis=1))).sum())
 
 
-def _is_keras(model: Any) -> bool:
-    return not hasattr(model, "named_parameters")
-
-
 def _is_causal(model: Any) -> bool:
-    return _is_keras(model) or bool(model.can_generate())
+    return is_keras(model) or bool(model.can_generate())
 
 
 def _logits(model: Any, inputs: Mapping[str, np.ndarray]) -> np.ndarray:
-    if _is_keras(model):
+    if is_keras(model):
         return np.asarray(model(inputs["input_ids"]), np.float32)
 
     import torch  # only now, since a Keras model may be all that can run here

@@ -5,7 +5,7 @@ from pathlib import Path
 from huggingface_hub import HfApi
 
 from nbhelpers.errors import NbhelpersError
-from nbhelpers.model_files import ModelName, model_folder
+from nbhelpers.system.model_files import ModelName, model_folder
 
 _MODEL_FILES = ["README.md", "*config.json", "model*.safetensors*", "tokenizer.json"]
 

@@ -15,7 +15,7 @@ from nbhelpers.blocks import pack_corpus
 from nbhelpers.corpus import load_corpus
 from nbhelpers.corpus.files import Reading, read_documents
 from nbhelpers.errors import OfflineError
-from nbhelpers.model_files import model_folder
+from nbhelpers.system.model_files import model_folder
 from nbhelpers.tokenizer import train_tokenizer
 
 hypothesis_settings.register_profile(

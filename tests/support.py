@@ -7,7 +7,7 @@ import signal
 import sys
 import sysconfig
 import venv
-from contextlib import redirect_stdout
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +17,7 @@ from safetensors.numpy import load_file
 
 from nbhelpers.settings import choose_settings
 from nbhelpers.training import train
-from nbhelpers.training.supervisor import Supervisor
+from nbhelpers.training.runs.scores import Scores
 
 TINY = {
     "vocab_size": 1024,
@@ -73,7 +73,8 @@ def card_example(run):
 
 
 def largest_difference(first_run, second_run):
-    first, second = (load_file(run / "model/model.safetensors") for run in (first_run, second_run))
+    files = (next(run.glob("model/*.safetensors")) for run in (first_run, second_run))
+    first, second = map(load_file, files)
     assert first.keys() == second.keys()
     return max(np.abs(first[name] - second[name]).max() for name in first)
 
@@ -100,18 +101,24 @@ def snapshot(folder):
 
 
 def at_step(patch, step, action):
-    """Do something to the supervisor as the given step ends."""
-    step_done = Supervisor.step_done
+    """Do something to the run's `Scores` as the given step ends."""
+    note_step = Scores.note_step
 
     def hooked(self, loss):
-        if self.state.step + 1 == step:
+        if self.state.step == step:
             action(self)
-        step_done(self, loss)
+        return note_step(self, loss)
 
-    patch.setattr(Supervisor, "step_done", hooked)
+    patch.setattr(Scores, "note_step", hooked)
 
 
-def train_until_stopped(data, settings, output, step):
+@contextmanager
+def stopping_at(step):
     with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
         at_step(patch, step, lambda _: signal.raise_signal(signal.SIGINT))
-        train(data, settings, output)
+        yield
+
+
+def train_until_stopped(data, settings, output, step, **parts):
+    with stopping_at(step):
+        train(data, settings, output, **parts)

@@ -8,10 +8,10 @@ from support import NBHELPERS, tiny_arguments
 
 from nbhelpers.cli import main
 from nbhelpers.corpus import load_corpus
-from nbhelpers.lessons import lessons
-from nbhelpers.model_files import model_folder
-from nbhelpers.presets import TRAINED_READER
 from nbhelpers.qa.reader import Reader
+from nbhelpers.system.hub import TRAINED_READER
+from nbhelpers.system.lessons import lessons
+from nbhelpers.system.model_files import model_folder
 
 
 def test_train_writes_a_run_folder(tmp_path, capsys):
@@ -27,6 +27,9 @@ def test_train_writes_a_run_folder(tmp_path, capsys):
         (["--corpus", "missing.txt"], "matches no file"),
         (["--corpus", "short.txt"], "too short"),
         (["--minutes", "-1"], "minutes must be above 0"),
+        (["--set", "objective", "clm"], "objective is given twice"),
+        (["--corpus", "practice", "--set", "layers", "9000000"], "parameters needs over"),
+        (["--corpus", "practice", "--set", "batch_size", "900000000"], "Raise accumulation"),
         (["--set", "layres", "2"], "Did you mean layers"),
         (["--corpus", "short.txt", "--encoding", "klingon"], "Unknown encoding"),
     ],

@@ -10,7 +10,7 @@ from support import tiny_settings
 from nbhelpers import colab
 from nbhelpers.corpus.choosing import chosen_files
 from nbhelpers.errors import NbhelpersError
-from nbhelpers.storage import runs_root
+from nbhelpers.system.storage import runs_root
 from nbhelpers.training import train
 
 

@@ -1,6 +1,5 @@
 import re
 import shlex
-from dataclasses import fields
 from pathlib import Path
 
 import pytest
@@ -61,5 +60,5 @@ def test_the_commands_that_a_page_shows_are_understood(page):
 
 def test_every_setting_is_described():
     page = (ROOT / "docs/training.md").read_text("utf-8")
-    missing = {field.name for field in fields(Settings) if f"`{field.name}`" not in page}
+    missing = {name for name in Settings.types() if f"`{name}`" not in page}
     assert missing == {"objective", "preset", "start_from"}  # these have flags of their own

@@ -6,9 +6,10 @@ import pytest
 from packaging.requirements import Requirement
 
 from checks.address import ROOT
-from nbhelpers import doctor, machine, versions
+from nbhelpers.cli import examining as doctor
 from nbhelpers.cli import main
 from nbhelpers.corpus.downloads import pinned_files
+from nbhelpers.system import machine, versions
 
 
 @pytest.mark.tensorflow
@@ -51,7 +52,7 @@ def test_a_framework_that_cannot_be_imported_is_a_fault_with_its_cause(tmp_path,
 def test_a_broken_library_still_gets_a_report(tmp_path):
     (tmp_path / "pyarrow.py").write_text("raise ValueError('numpy.dtype size changed')", "utf-8")
     code = (
-        "from nbhelpers import cli, doctor;"
+        "from nbhelpers import cli; from nbhelpers.cli import examining as doctor;"
         "doctor.device = lambda name: doctor.Finding('ok', name, '');"
         "exit(cli.main(['doctor']))"
     )

@@ -6,10 +6,11 @@ import datasets
 import pytest
 from huggingface_hub import constants
 
-from nbhelpers import hub
+from nbhelpers.corpus.sources import DEFAULT_CORPORA
 from nbhelpers.errors import NbhelpersError, OfflineError
-from nbhelpers.model_files import local_model, model_folder
-from nbhelpers.presets import DEFAULT_CORPORA, SMALL_ENCODER
+from nbhelpers.system import hub
+from nbhelpers.system.hub import SMALL_ENCODER
+from nbhelpers.system.model_files import local_model, model_folder
 
 FILES = {"config.json": b"{}", "model.safetensors": b"weights"}
 

@@ -108,3 +108,12 @@ def test_padding_on_the_left_moves_positions_and_never_invents_a_tag():
     batch = pad_rows(rows, TOKENIZER, side="left")
     assert batch["start_positions"].tolist() == [2, 1]
     assert batch["ner_tags"][0].tolist() == [-100, -100, 0]
+
+
+@pytest.mark.parametrize(
+    ("name", "fill"),
+    [("ner_tags", -100), ("nerTags", -100), ("label_ids", -100), ("advantages", 0), ("stage", 0)],
+)
+def test_a_column_of_answers_is_known_by_a_whole_word(tokenizer, name, fill):
+    batch = pad_rows({"input_ids": [[5, 6], [7]], name: [[1, 1], [1]]}, tokenizer)
+    assert batch[name][1, 1] == fill

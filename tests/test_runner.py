@@ -6,9 +6,9 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
+from nbhelpers.cli.runner import run_notebooks
 from nbhelpers.errors import NbhelpersError
-from nbhelpers.lessons import find_notebook
-from nbhelpers.runner import run_notebooks
+from nbhelpers.system.lessons import find_notebook
 
 PARAMETERS = "FLAG = False\nSEED: int = 0\nMINUTES: float = None\nNAME: str = None"
 
@@ -87,7 +87,7 @@ def test_lessons_are_found_by_number_or_name(name):
 
 def test_a_learners_copy_is_not_taken_for_the_lesson(monkeypatch):
     names = ["01_a-Copy1.ipynb", "01_a.executed.ipynb", "01_a.ipynb", "Untitled.ipynb"]
-    monkeypatch.setattr("nbhelpers.lessons.shipped", lambda _: list(map(Path, names)))
+    monkeypatch.setattr("nbhelpers.system.lessons.shipped", lambda _: list(map(Path, names)))
     assert find_notebook("01") == Path("01_a.ipynb")
 
 

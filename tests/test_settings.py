@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from nbhelpers.errors import NbhelpersError
 from nbhelpers.settings import choose_settings
+from nbhelpers.settings.resolving import fitted_to_corpus
 
 
 @pytest.mark.parametrize(
@@ -46,3 +49,37 @@ def test_spelling_and_mechanics_do_not_make_another_run():
     first = choose_settings("mlm", minutes=3, seed=np.int64(1))
     second = choose_settings("mlm", minutes=3.0, seed=1, accumulation=2, device="cpu")
     assert repr(first.identity()) == repr(second.identity())
+
+
+@pytest.mark.parametrize(
+    "change", [{"layers": 3}, {"width": 192}, {"batch_size": 4}, {"dropout": 0.0}, {"seed": 1}]
+)
+@pytest.mark.parametrize("size", [50_000, 400_000, 10**9])
+def test_choosing_one_setting_changes_that_one_alone(change, size):
+    usual, changed = (fitted_to_corpus(choose_settings("mlm", **c), size) for c in ({}, change))
+    assert changed.values() == usual.values() | change
+
+
+def test_what_shrinking_leaves_alone():
+    by_hand = replace(choose_settings("mlm", steps=9), learning_rate=1e-3)
+    fitted = fitted_to_corpus(by_hand, 50_000)
+    assert (fitted.width, fitted.learning_rate, fitted.passes) == (64, 1e-3, None)
+    for fixed in (choose_settings("mlm", shrink_to_fit=False), choose_settings("mlm", "full")):
+        assert fitted_to_corpus(fixed, 50_000) == fixed
+    with pytest.raises(NbhelpersError, match="shrinks for so small a corpus"):
+        fitted_to_corpus(choose_settings("mlm", heads=6), 50_000)
+
+
+@pytest.mark.parametrize(
+    ("objective", "changes", "message"),
+    [
+        ("mlm", {"architecture": "llama"}, "no masked model of type 'llama'. It suits clm"),
+        ("mlm", {"architecture": "modernbrt"}, "Did you mean modernbert"),
+        ("plm", {"architecture": "bert"}, "no permutation model"),
+        ("mlm", {"framework": "tensorflow"}, "Only gpt2 runs in TensorFlow"),
+        ("mlm", {"framework": "jax"}, "torch, tensorflow"),
+    ],
+)
+def test_an_architecture_that_does_not_suit_is_refused(objective, changes, message):
+    with pytest.raises(NbhelpersError, match=message):
+        choose_settings(objective, **changes)

@@ -8,10 +8,10 @@ import psutil
 import pytest
 from support import tiny_settings, train_until_stopped
 
-from nbhelpers import storage
 from nbhelpers.corpus import load_corpus
-from nbhelpers.lessons import copy_lessons
-from nbhelpers.presets import PRESETS
+from nbhelpers.settings.presets import PRESETS
+from nbhelpers.system import storage
+from nbhelpers.system.lessons import copy_lessons
 from nbhelpers.tokenizer import save_tokenizer
 from nbhelpers.training import prepare, train
 
@@ -56,7 +56,7 @@ def test_the_rules_are_in_force(breaches, tmp_path):
 def test_a_run_from_file_to_model_keeps_them(objective, practice, breaches, tmp_path):
     (tmp_path / "a.txt").write_text("\n".join(practice.train[:200]["text"]), "utf-8")
     settings, folder = tiny_settings(objective, steps=None, passes=1.5), tmp_path / "run"
-    data, _ = prepare(load_corpus(tmp_path / "a.txt"), settings)
+    data, settings = prepare(load_corpus(tmp_path / "a.txt"), settings)
     train_until_stopped(data, settings, folder, step=3)
     train(*prepare(data.corpus, settings, folder), folder)
     for _ in range(2):

@@ -6,7 +6,7 @@ from pathlib import Path
 from nbhelpers.colab import uploaded_files
 from nbhelpers.corpus import practice
 from nbhelpers.corpus.downloads import fetch, or_else_offline, pinned_files
-from nbhelpers.storage import cached_folder, file_digest
+from nbhelpers.system.storage import cached_folder, file_digest
 
 EXAMPLE_BOOK = "esperanto/17482-0.txt"  # Alice in Wonderland
 

@@ -12,8 +12,8 @@ from urllib.parse import urlsplit
 import pooch
 
 from nbhelpers.errors import NbhelpersError, OfflineError
-from nbhelpers.network import patiently
-from nbhelpers.storage import cache_root, file_digest, written_whole
+from nbhelpers.system.network import patiently
+from nbhelpers.system.storage import cache_root, file_digest, written_whole
 
 CONNECT_SECONDS = 4  # short, so that a machine with no connection finds out at once
 READ_SECONDS = 30

@@ -12,7 +12,7 @@ from nbhelpers.corpus import formats
 from nbhelpers.corpus.columns import CHATS
 from nbhelpers.corpus.files import records_in
 from nbhelpers.errors import NbhelpersError
-from nbhelpers.storage import cache_root, printable
+from nbhelpers.system.storage import cache_root, printable
 
 _LISTED = 8
 _SMALL_JSON = 1_000_000

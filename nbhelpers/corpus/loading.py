@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,13 +11,12 @@ from datasets import Dataset
 
 from nbhelpers.corpus.downloads import or_else_offline
 from nbhelpers.corpus.files import Reading
-from nbhelpers.corpus.sources import Source, resolve
+from nbhelpers.corpus.sources import DEFAULT_CORPORA, Source, resolve
 from nbhelpers.corpus.splitting import hold_out, without_leaks
 from nbhelpers.corpus.store import Contents, stored_documents, write_documents
 from nbhelpers.errors import NbhelpersError
-from nbhelpers.presets import DEFAULT_CORPORA
-from nbhelpers.settings import Settings
-from nbhelpers.storage import cached_folder, digest, discard, read_json, rename, write_json
+from nbhelpers.setting_types import Settings
+from nbhelpers.system.storage import cached_folder, digest, discard, read_json, rename, write_json
 
 Sources = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
@@ -27,6 +26,15 @@ OFFLINE_NOTICE = (
     "This run uses `practice` instead: synthetic Esperanto from a small grammar, "
     "on which scores are far better than on real text."
 )
+
+
+@dataclass(frozen=True)
+class Given:
+    """The arguments that a corpus was loaded with. Names are strings, and all else is a path."""
+
+    sources: tuple[str | Path, ...] = ()
+    validation: tuple[str | Path, ...] = ()
+    reading: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -41,6 +49,7 @@ class Corpus:
     credits: tuple[str, ...] = ()
     notice: str | None = None  # set when this is not the corpus that was wanted
     notes: tuple[str, ...] = ()  # what was read, and what was left out
+    given: Given = field(default_factory=Given)
 
     @property
     def fingerprint(self) -> str:
@@ -87,6 +96,7 @@ def load_corpus(
             *(note for source in training + held_out for note in source.notes),
             *read_json(folder / "notes.json"),
         ),
+        given=Given(tuple(s.given for s in training), tuple(s.given for s in held_out), reading),
     )
 
 

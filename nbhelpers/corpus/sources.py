@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from nbhelpers import hub
 from nbhelpers.corpus import downloads, practice
 from nbhelpers.corpus.columns import column_documents
 from nbhelpers.corpus.files import Reading, read_documents
@@ -15,10 +14,17 @@ from nbhelpers.corpus.formats import READ, format_of
 from nbhelpers.corpus.opening import unpacked_size
 from nbhelpers.corpus.splitting import Documents
 from nbhelpers.errors import NbhelpersError
-from nbhelpers.storage import digest, file_digest, printable
+from nbhelpers.system import hub
+from nbhelpers.system.storage import digest, file_digest, printable
 
 DOWNLOADED = {"esperanto": "eo", "wikitext-2": "en"}  # name: language
 NAMES = (*DOWNLOADED, "practice")
+# For each objective: the small corpus of `quick` and `workshop`, and the large one of `full`.
+DEFAULT_CORPORA = {
+    "mlm": ("esperanto", "HuggingFaceFW/fineweb-2:epo_Latn"),
+    "clm": ("wikitext-2", "Salesforce/wikitext:wikitext-103-raw-v1"),
+    "plm": ("esperanto", "HuggingFaceFW/fineweb-2:epo_Latn"),
+}
 LARGEST_CORPUS = 20e9  # bytes; the shuffled order of its blocks then takes about 1 GB of memory
 _HUB_NAME = re.compile(r"(?P<owner>\w[\w.-]*)/(?P<name>[\w.-]+)(:(?P<config>[\w.-]+))?")
 _HUB_LANGUAGES = {
@@ -36,9 +42,15 @@ class Source:
     language: str | None = None
     credits: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    given: str | Path = ""  # the argument that this stands for
 
 
 def resolve(source: str, reading: Reading, hub_megabytes: float) -> Source:
+    found = _source(source, reading, hub_megabytes)
+    return replace(found, given=found.given or source)
+
+
+def _source(source: str, reading: Reading, hub_megabytes: float) -> Source:
     if source == "practice":
         return Source(
             name="practice (synthetic)",
@@ -52,7 +64,9 @@ def resolve(source: str, reading: Reading, hub_megabytes: float) -> Source:
     path = Path(source).expanduser()
     found = find_files(source)
     if found.files or found.skipped or path.is_dir():
-        return _local(printable(path.resolve().name), found, reading)
+        return replace(
+            _local(printable(path.resolve().name), found, reading), given=path.absolute()
+        )
     named = _HUB_NAME.fullmatch(source)
     if named and not Path(named["owner"]).exists() and format_of(path) not in READ:
         repository = f"{named['owner']}/{named['name']}"

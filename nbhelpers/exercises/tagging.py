@@ -3,7 +3,7 @@
 from typing import Any
 
 from nbhelpers.exercises.feedback import CORRECT, check, judge_number
-from nbhelpers.storage import read_json
+from nbhelpers.system.storage import read_json
 from nbhelpers.training.fine_tuning import FineTunedRun
 
 

@@ -1,6 +1,8 @@
 """GPT-2 in plain Keras 3 on TensorFlow, with weights that transformers reads and writes."""
 
-from nbhelpers.gpt2 import startup  # noqa: F401  (it has to run before Keras is imported)
+from nbhelpers.system import keras_startup  # noqa: F401  (it has to run before Keras is imported)
+
+# isort: split
 from nbhelpers.gpt2.config import Config
 from nbhelpers.gpt2.data import to_tf_dataset
 from nbhelpers.gpt2.generation import generate, generate_ids

@@ -1,28 +1,21 @@
 """Writing text one token at a time."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 from transformers import PreTrainedTokenizerFast
 
-from nbhelpers.decoding import Strategy
+from nbhelpers.decoding import Strategy, continued
 from nbhelpers.errors import NbhelpersError
 from nbhelpers.gpt2.model import GPT2
-from nbhelpers.tokenizer.display import BROKEN
 
 
 def generate(model: GPT2, tokenizer: PreTrainedTokenizerFast, prompt: str, **options: Any) -> str:
     """The prompt and its continuation. The options are those of `generate_ids`."""
-    # Each token includes the space before it, so a space at the end would ask for a second one.
-    ids = tokenizer(prompt.rstrip(" "), verbose=False)["input_ids"] or [tokenizer.eos_token_id]
-    read, whole = (
-        str(tokenizer.decode(each, skip_special_tokens=True))
-        for each in (ids, ids + generate_ids(model, ids, **options))
-    )
-    # Tokens are bytes, so a model can leave a character unfinished.
-    return prompt.rstrip(" ") + whole[len(read) :].replace(BROKEN, "")
+    return continued(tokenizer, prompt, partial(generate_ids, model, **options))
 
 
 def generate_ids(
@@ -52,7 +45,8 @@ def generate_ids(
                 window = ids[-config.n_positions :]
                 row = np.zeros((1, _rounded_up(len(window), config.n_positions)), np.int32)
                 row[0, : len(window)] = window
-                logits, caches = read_all(row, np.int32(len(window)), np.int32(places))
+                room = places if use_cache else row.size  # no room for a cache that is not read
+                logits, caches = read_all(row, np.int32(len(window)), np.int32(room))
                 step = None
             else:
                 step = step or read_one.get_concrete_function(tf.TensorSpec(2, tf.int32), caches)

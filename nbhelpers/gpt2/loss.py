@@ -20,14 +20,15 @@ def next_token_loss(targets: Any, logits: Any) -> Any:
     return loss_of(tf.reshape(logits, [-1, logits.shape[-1]])) / count
 
 
-@tf.function(jit_compile=True)
-def summed_loss(targets: Any, logits: Any) -> Any:
-    """For scoring. XLA sees that the gradient goes unused, and never computes it."""
-    flat = tf.reshape(logits, [-1, logits.shape[-1]])
-    return _loss_and_gradient(tf.reshape(tf.cast(targets, tf.int32), [-1]), flat)[0]
+@tf.function(jit_compile=True, reduce_retracing=True, autograph=False)
+def token_losses(targets: Any, logits: Any) -> Any:
+    """For scoring: the surprise at each target, and 0 where there is none."""
+    known = tf.maximum(targets, 0)
+    losses = tf.nn.sparse_softmax_cross_entropy_with_logits(known, tf.cast(logits, tf.float32))
+    return tf.where(targets == IGNORED, 0.0, losses)
 
 
-@tf.function(jit_compile=True)
+@tf.function(jit_compile=True, autograph=False)
 def _loss_and_gradient(targets: Any, logits: Any) -> tuple[Any, Any]:
     """Together and compiled, these take a few passes over the logits instead of a dozen."""
     scored = tf.cast(targets != IGNORED, tf.float32)[:, None]

@@ -11,8 +11,8 @@ from safetensors.numpy import save_file
 from nbhelpers.errors import NbhelpersError
 from nbhelpers.gpt2.config import Config
 from nbhelpers.gpt2.model import GPT2
-from nbhelpers.model_files import ModelName, model_folder, read_config, weight_files
-from nbhelpers.storage import write_json, written_whole
+from nbhelpers.system.model_files import ModelName, model_folder, read_config, weight_files
+from nbhelpers.system.storage import write_json, written_whole
 
 _KINDS = {"kernel": "weight", "embeddings": "weight", "gamma": "weight", "beta": "bias"}
 _STORED_MASKS = (".attn.bias", ".attn.masked_bias")  # older files hold the causal mask too

@@ -6,7 +6,7 @@ from nbhelpers.batches import IGNORED, Batch
 
 
 def shift(ids: np.ndarray, attention_mask: np.ndarray | None = None) -> Batch:
-    """The answer at each place is the next token. This is the only place where that shift happens.
+    """The answer at each place is the next token. No later step may shift again.
 
     Padding is known by the mask and never by its id, since GPT-2 pads with its end token.
     """

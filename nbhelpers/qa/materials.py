@@ -5,12 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from nbhelpers.corpus.downloads import fetch_all, or_else_offline, pinned_files
-from nbhelpers.hub import load_data_set
-from nbhelpers.model_files import ModelName, model_folder
-from nbhelpers.presets import FULL_ENCODER, SMALL_ENCODER, TRAINED_READER
 from nbhelpers.qa import practice
 from nbhelpers.qa.squad import Question, from_hub_rows, read_squad
 from nbhelpers.settings import choose_settings
+from nbhelpers.system.hub import FULL_ENCODER, SMALL_ENCODER, TRAINED_READER, load_data_set
+from nbhelpers.system.model_files import ModelName, model_folder
 
 SYNTHETIC = "these are synthetic passages of our own, with a tiny model. Its scores mean little."
 TEST_QUESTIONS = 300

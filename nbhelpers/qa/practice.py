@@ -7,11 +7,11 @@ import torch
 from datasets import Dataset
 from transformers import RobertaModel
 
-from nbhelpers.objectives import mlm
+from nbhelpers.models import architecture_of
 from nbhelpers.qa.squad import Question
-from nbhelpers.quiet import quiet_transformers
 from nbhelpers.settings import choose_settings
-from nbhelpers.storage import cached_folder, file_digest
+from nbhelpers.system.quiet import quiet_transformers
+from nbhelpers.system.storage import cached_folder, file_digest
 from nbhelpers.tokenizer import save_tokenizer, train_tokenizer
 
 ANIMALS = ["fox", "owl", "otter", "badger", "heron", "hare", "toad", "lynx"]
@@ -50,6 +50,8 @@ def tiny_model() -> Path:
         save_tokenizer(tokenizer, folder)
         torch.manual_seed(0)
         with quiet_transformers():
-            RobertaModel(mlm.build_config(tokenizer, settings)).save_pretrained(folder)
+            RobertaModel(architecture_of(settings).config(tokenizer, settings)).save_pretrained(
+                folder
+            )
 
     return cached_folder("models", file_digest(Path(__file__))[:16], write)

@@ -10,17 +10,24 @@ import torch
 from transformers import AutoModelForQuestionAnswering
 
 from nbhelpers.batches import Batch
+from nbhelpers.display import markup
 from nbhelpers.errors import NbhelpersError
-from nbhelpers.model_files import ModelName, longest_input, model_fingerprint, model_folder
 from nbhelpers.padding import pad_rows
-from nbhelpers.pretrained import auto_tokenizer, load_for_fine_tuning, load_pretrained
+from nbhelpers.pretrained import auto_tokenizer, load_pretrained
 from nbhelpers.qa.features import Window, build_windows
 from nbhelpers.qa.squad import Question, squad_scores
-from nbhelpers.storage import digest
-from nbhelpers.training.fine_tuning import FineTunedRun, Job, fine_tune, outputs, predictions
+from nbhelpers.system.model_files import ModelName, longest_input, model_fingerprint, model_folder
+from nbhelpers.system.storage import digest
+from nbhelpers.system.torch_hardware import chosen_device
+from nbhelpers.training.fine_tuning import (
+    FineTunedRun,
+    Job,
+    fine_tune,
+    load_for_fine_tuning,
+    outputs,
+    predictions,
+)
 from nbhelpers.training.held_out import unseen
-from nbhelpers.training.torch_hardware import chosen_device
-from nbhelpers.views import show
 
 LONGEST_ANSWER = 30  # tokens
 
@@ -42,7 +49,7 @@ class Answer:
         return self.text or "No answer in this text."
 
     def _repr_html_(self) -> str:
-        view = show.passage(self.context, self.span) if self.text else show.joined([self])
+        view = markup.passage(self.context, self.span) if self.text else markup.joined([self])
         return view._repr_html_()
 
 
@@ -107,7 +114,6 @@ def train_reader(
     test: Sequence[Question],
     *,
     max_length: int = 384,
-    muon: bool = True,
     output: str | os.PathLike[str] | None = None,
     **changes: Any,
 ) -> FineTunedRun:
@@ -139,7 +145,6 @@ def train_reader(
         collate,
         _logits,
         scores,
-        muon,
         left_out=given - len(test),
     )
     request = {
@@ -148,6 +153,5 @@ def train_reader(
             [[digest(astuple(question)) for question in part] for part in (train, test)]
         ),
         "max_length": max_length,
-        "muon": muon,
     }
     return fine_tune(job, model, tokenizer, rows, held_out, settings, request, output)

@@ -14,7 +14,7 @@ from typing import Any
 from nbhelpers.corpus.opening import read_lines
 from nbhelpers.errors import NbhelpersError
 from nbhelpers.scripts import UNSPACED
-from nbhelpers.storage import printable
+from nbhelpers.system.storage import printable
 
 
 @dataclass(frozen=True)

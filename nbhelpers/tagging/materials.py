@@ -2,16 +2,16 @@
 
 from nbhelpers.corpus import lesson_corpus, practice
 from nbhelpers.corpus.downloads import fetch_all, or_else_offline, pinned_files
+from nbhelpers.corpus.sources import DEFAULT_CORPORA
 from nbhelpers.errors import NbhelpersError
-from nbhelpers.model_files import ModelName, model_folder, public_name
 from nbhelpers.objectives.mlm import LESSON
-from nbhelpers.presets import DEFAULT_CORPORA
 from nbhelpers.settings import choose_settings
-from nbhelpers.storage import read_json, runs_root
+from nbhelpers.system.model_files import ModelName, model_folder, public_name
+from nbhelpers.system.storage import read_json, runs_root
 from nbhelpers.tagging.reading import Sentence, read_tagged
 from nbhelpers.tagging.tagger import unseen_sentences
 from nbhelpers.training import prepare, train
-from nbhelpers.training.report import loss_ratio
+from nbhelpers.training.runs.report import loss_ratio
 
 BRIEF_MINUTES = 2
 USABLE = 0.8  # of the frequency baseline's loss; a trial of a few steps is no starting point

@@ -10,23 +10,35 @@ import numpy as np
 import torch
 from transformers import AutoModelForTokenClassification
 
-from nbhelpers.batches import Batch
+from nbhelpers.batches import Batch, target_count
 from nbhelpers.errors import NbhelpersError
-from nbhelpers.model_files import ModelName, longest_input, model_fingerprint, model_folder
 from nbhelpers.padding import pad_rows
-from nbhelpers.pretrained import auto_tokenizer, load_for_fine_tuning, load_pretrained
-from nbhelpers.settings import require_choice
-from nbhelpers.storage import digest
+from nbhelpers.pretrained import auto_tokenizer, load_pretrained
+from nbhelpers.setting_types import require_choice
+from nbhelpers.system.model_files import (
+    ModelName,
+    longest_input,
+    model_fingerprint,
+    model_folder,
+    run_record,
+)
+from nbhelpers.system.storage import digest
+from nbhelpers.system.torch_hardware import chosen_device
 from nbhelpers.tagging.labels import Labels, readings
 from nbhelpers.tagging.reading import Sentence
 from nbhelpers.tagging.rows import lack_spaces, splitting_characters, with_targets, word_rows
 from nbhelpers.tagging.scoring import score_tags
 from nbhelpers.tagging.spans import OUTSIDE
-from nbhelpers.training.fine_tuning import FineTunedRun, Job, fine_tune, outputs, predictions
-from nbhelpers.training.folder import recorded_request
+from nbhelpers.training.fine_tuning import (
+    FineTunedRun,
+    Job,
+    fine_tune,
+    load_for_fine_tuning,
+    outputs,
+    predictions,
+)
 from nbhelpers.training.held_out import unseen
-from nbhelpers.training.model_card import TAGGER_USAGE
-from nbhelpers.training.torch_hardware import chosen_device
+from nbhelpers.training.runs.card import TAGGER_USAGE
 
 LONGEST_ROW = 512
 
@@ -85,8 +97,8 @@ def train_tagger(
     tags = sorted({tag for sentence in train for tag in sentence.tags})
     if not any(tag in tags for sentence in test for tag in sentence.tags):
         raise NbhelpersError("The test sentences have none of the training sentences' tags.")
-    recorded = recorded_request(output)
-    labels = Labels(tuple(tags), on_one_token=recorded is not None and "labels" not in recorded)
+    record = run_record(output) if output else None
+    labels = Labels(tuple(tags), bool(record and "labels" not in record.get("request", {})))
     by_character = lack_spaces(train) and not labels.on_one_token
     usual = {"batch_size": 16, "steps": 150, "dropout": 0.1, "learning_rate": 2e-3}
     model, settings = load_for_fine_tuning(
@@ -113,7 +125,14 @@ def train_tagger(
     name = "Named-entity tagger" if labels.mark_spans else "Word tagger"
     usage = TAGGER_USAGE.format(prompt=_example(train, labels))
     job = Job(
-        name, "04_pos_tagging", collate, _logits, scores, usage=usage, left_out=given - len(test)
+        name,
+        "04_pos_tagging",
+        collate,
+        _logits,
+        scores,
+        has_targets=target_count,
+        usage=usage,
+        left_out=given - len(test),
     )
     request = {
         "start_from": model_fingerprint(model_folder(start)),

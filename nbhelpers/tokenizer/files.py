@@ -8,8 +8,8 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 from transformers import PreTrainedTokenizerFast
 
 from nbhelpers.errors import NbhelpersError
-from nbhelpers.storage import digest, written_whole
-from nbhelpers.tokenizer.styles import dress, style_with
+from nbhelpers.system.storage import digest, written_whole
+from nbhelpers.tokenizer.styles import style_with, with_conventions
 
 
 def save_tokenizer(tokenizer: PreTrainedTokenizerFast, path: str | os.PathLike[str]) -> Path:
@@ -65,7 +65,11 @@ def _from_pair(vocab: Path, merges: Path) -> PreTrainedTokenizerFast:
     if not known >= set(pre_tokenizers.ByteLevel.alphabet()):
         raise ValueError("its vocabulary lacks some of the 256 bytes, so it is not byte-level BPE")
     style = style_with(known)
-    return dress(backend, style) if style else PreTrainedTokenizerFast(tokenizer_object=backend)
+    return (
+        with_conventions(backend, style)
+        if style
+        else PreTrainedTokenizerFast(tokenizer_object=backend)
+    )
 
 
 def plain_backend(tokenizer: PreTrainedTokenizerFast) -> Tokenizer:

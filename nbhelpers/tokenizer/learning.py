@@ -11,8 +11,8 @@ from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_toke
 from transformers import PreTrainedTokenizerFast
 
 from nbhelpers.corpus import texts
-from nbhelpers.settings import Settings
-from nbhelpers.tokenizer.styles import STYLES, dress
+from nbhelpers.setting_types import Settings
+from nbhelpers.tokenizer.styles import STYLES, with_conventions
 
 SAMPLE_BYTES_PER_TOKEN = 2_500  # 10 MB for 4,096 tokens; more text barely changes the result
 
@@ -34,7 +34,7 @@ def train_tokenizer(documents: Dataset, settings: Settings) -> PreTrainedTokeniz
         initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),  # every byte, even if never seen
         show_progress=False,
     )
-    return dress(backend, style)
+    return with_conventions(backend, style)
 
 
 def _learn_bpe(sample: Iterator[str], space_first: bool, **options: Any) -> Tokenizer:

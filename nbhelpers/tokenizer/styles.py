@@ -75,7 +75,7 @@ def style_with(tokens: Set[str]) -> Style | None:
     return max(fitting, key=lambda style: len(style.special_tokens), default=None)
 
 
-def dress(backend: Tokenizer, style: Style) -> PreTrainedTokenizerFast:
+def with_conventions(backend: Tokenizer, style: Style) -> PreTrainedTokenizerFast:
     """Add a family's conventions to a bare byte-level tokenizer, and wrap it for transformers.
 
     The wrapper is the generic class on purpose. RobertaTokenizer and its kin rebuild their own

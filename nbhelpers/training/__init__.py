@@ -2,6 +2,6 @@
 
 from nbhelpers.training.preparing import prepare
 from nbhelpers.training.pretraining import train
-from nbhelpers.training.report import Run
+from nbhelpers.training.runs.report import Run
 
 __all__ = ["Run", "prepare", "train"]

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from nbhelpers.blocks import PackedCorpus
-from nbhelpers.settings import Settings, choose_settings
-from nbhelpers.training import pretraining
+from nbhelpers.setting_types import Settings
 from nbhelpers.training.budget import Budget
-from nbhelpers.training.timing import seconds_a_step
+from nbhelpers.training.setting_up import set_up
+from nbhelpers.training.trials import seconds_a_step
 
 SHAPES = ((2, 64), (2, 96), (2, 128), (2, 192), (4, 256), (6, 384), (8, 512), (12, 768))
 # A rule of thumb, below the 20 of large models since half of a small one is its embeddings.
@@ -40,11 +40,8 @@ class Advice:
 
 def advise(data: PackedCorpus, settings: Settings) -> Advice:
     """Time a few steps of a throwaway model. Nothing is written."""
-    task = pretraining.pretraining_task(
-        data, settings, pretraining.validation_batch(data, settings)
-    )
-    engine = pretraining.starting_engine(data, settings)
-    return suggest(settings, len(data.tokenizer), task.steps_per_pass, seconds_a_step(engine, task))
+    setup = set_up(data, settings)
+    return suggest(settings, len(data.tokenizer), setup.task.steps_per_pass, seconds_a_step(setup))
 
 
 def suggest(settings: Settings, vocab_size: int, steps_per_pass: float, seconds: float) -> Advice:
@@ -71,10 +68,5 @@ def suggest(settings: Settings, vocab_size: int, steps_per_pass: float, seconds:
         "feed_forward": round(widening * width),
         "learning_rate": round(min(8e-3, settings.learning_rate * settings.width / width), 5),
     }
-    # Choosing a size turns shrink_to_fit off, so whatever that had changed is spelled out too.
-    usual = choose_settings(settings.objective, settings.preset)
-    for name in ("vocab_size", "block_size", "batch_size", "dropout", "passes"):
-        if getattr(settings, name) not in (getattr(usual, name), None):
-            changes[name] = getattr(settings, name)
     passes_now, passes_then = (steps(shape) / steps_per_pass for shape in (now, best))
     return Advice(seconds, passes_now, changes if best != now else {}, passes_then)

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from nbhelpers.settings import TrainingSettings
+from nbhelpers.setting_types import TrainingSettings
 
 WARM_UP = 0.05
 DECAY = 0.6

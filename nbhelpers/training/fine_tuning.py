@@ -3,7 +3,7 @@
 import inspect
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -11,17 +11,21 @@ import numpy as np
 import torch
 
 from nbhelpers.batches import Batch
+from nbhelpers.evaluation.losses import Logits
+from nbhelpers.models.configs import dropout_options, sizes_of
 from nbhelpers.padding import pad_rows
-from nbhelpers.settings import TrainingSettings
-from nbhelpers.storage import short_path
-from nbhelpers.training import torch_hardware as hardware
+from nbhelpers.pretrained import load_pretrained
+from nbhelpers.setting_types import TrainingSettings
+from nbhelpers.system import torch_hardware as hardware
+from nbhelpers.system.model_files import ModelName, model_folder, read_config
+from nbhelpers.system.storage import short_path
 from nbhelpers.training.budget import Budget
-from nbhelpers.training.folder import RunFolder
-from nbhelpers.training.model_card import fine_tuned_card
-from nbhelpers.training.report import Run
-from nbhelpers.training.running import Metrics, run_to_end
+from nbhelpers.training.engines.torch_engine import TorchEngine
+from nbhelpers.training.running import Metrics, Results, run_to_end
+from nbhelpers.training.runs.card import fine_tuned_card
+from nbhelpers.training.runs.folder import RunFolder
+from nbhelpers.training.runs.report import Run
 from nbhelpers.training.task import Task
-from nbhelpers.training.torch_engine import Logits, TorchEngine
 
 MONITOR_ROWS = 32
 PREDICTED_TOKENS = 2048  # in one batch
@@ -36,7 +40,7 @@ class Job:
     collate: Callable[[Sequence[Any]], Batch]
     logits: Logits
     scores: Callable[[Any], dict[str, float]]  # of a model, on the held-out rows
-    muon: bool = True
+    has_targets: Callable[[Any], object] = lambda row: True
     usage: str = ""  # for the card
     left_out: int = 0  # test examples that training has too
 
@@ -77,16 +81,17 @@ def fine_tune(
         places = range(step * settings.batch_size, (step + 1) * settings.batch_size)
         return job.collate([rows[order(n // len(rows))[n % len(rows)]] for n in places])
 
-    monitor = job.collate(held_out[:: -(-len(held_out) // MONITOR_ROWS)])
+    watched = [row for row in held_out if job.has_targets(row)]
+    monitor = job.collate(watched[:: -(-len(watched) // MONITOR_ROWS)])
     # On a slow machine a timed run has few steps, and watching them could take as long again.
     apart = 2 * len(monitor["input_ids"]) // settings.batch_size if settings.minutes else 1
     task = Task(batch, len(rows) / settings.batch_size, monitor, scores_apart=apart)
-    folder = RunFolder(settings.identity() | request, job.lesson, output)
-    engine = TorchEngine(model, job.logits, settings, job.muon)
+    folder = RunFolder(settings.identity() | request, settings.defaults(), job.lesson, output)
+    engine = TorchEngine(model, job.logits, settings, model.config.num_labels)
 
     def measure(metrics: Metrics) -> Metrics:
         scores = {"scores": job.scores(engine.model), "left_out_of_test": job.left_out}
-        return {**scores, **metrics, "settings": asdict(settings)}
+        return {**scores, **metrics, "settings": settings.values()}
 
     def card(metrics: Metrics) -> str:
         return fine_tuned_card(
@@ -94,8 +99,29 @@ def fine_tune(
         )
 
     budget = Budget.of(settings, task.steps_per_pass)
-    metrics = run_to_end(engine, task, budget, folder, measure, tokenizer, card)
-    return FineTunedRun(folder.path, metrics)
+    results = Results(measure, card, tokenizer)
+    return FineTunedRun(folder.path, *run_to_end(engine, task, budget, folder, results))
+
+
+def load_for_fine_tuning(
+    kind: Any,
+    name: ModelName,
+    usual: dict[str, Any],
+    changes: dict[str, Any],
+    pretrained: bool = True,
+    **config: Any,
+) -> tuple[Any, TrainingSettings]:
+    """A model with a new head, and its settings. The usual learning rate is for a width of 192."""
+    saved = read_config(model_folder(name))
+    rate = usual["learning_rate"] * min(2, (192 / sizes_of(str(name), saved)["width"]) ** 2)
+    settings = TrainingSettings.changed(usual | {"learning_rate": rate}, changes)
+    config |= dropout_options(saved, settings.dropout)
+    torch.manual_seed(settings.seed)
+    model = load_pretrained(kind, name, new_head=True, **config)
+    if not pretrained:
+        model = kind.from_config(model.config)
+        model.config.name_or_path = "random weights"
+    return model, settings
 
 
 def outputs(model: Any, batch: Mapping[str, torch.Tensor]) -> Any:

@@ -2,147 +2,121 @@
 
 import copy
 import math
-import os
-from dataclasses import asdict
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
-import numpy as np
 from tokenizers import decoders
 
-from nbhelpers.batches import Batch, take_rows, target_count
+from nbhelpers.batches import IGNORED, target_count
 from nbhelpers.blocks import PackedCorpus
 from nbhelpers.corpus import Corpus
 from nbhelpers.errors import NbhelpersError
 from nbhelpers.evaluation import bits_per_byte, unigram_loss
-from nbhelpers.model_files import model_fingerprint, model_folder, public_name
-from nbhelpers.objectives import FRAMEWORKS, TorchObjective, objective_named
-from nbhelpers.settings import Settings
-from nbhelpers.tokenizer import load_tokenizer, tokenizer_fingerprint
-from nbhelpers.tokenizer.display import token_bytes
-from nbhelpers.tokenizer.styles import STYLES
+from nbhelpers.models import architecture_of
+from nbhelpers.models.own import outline
+from nbhelpers.models.stopped import starting_folder
+from nbhelpers.objectives import objective_named
+from nbhelpers.setting_types import Settings
+from nbhelpers.system.model_files import public_name
+from nbhelpers.system.storage import digest
+from nbhelpers.tokenizer import tokenizer_fingerprint
+from nbhelpers.tokenizer.display import is_byte_level, token_bytes
 from nbhelpers.training.budget import Budget
-from nbhelpers.training.folder import RunFolder
-from nbhelpers.training.model_card import model_card
-from nbhelpers.training.report import Run
-from nbhelpers.training.running import Metrics, run_to_end
-from nbhelpers.training.task import Engine, Task
+from nbhelpers.training.running import Metrics, Results, run_to_end
+from nbhelpers.training.runs.card import model_card
+from nbhelpers.training.runs.folder import Output, Request, RunFolder
+from nbhelpers.training.runs.origin import origin_of
+from nbhelpers.training.runs.report import Run
+from nbhelpers.training.setting_up import MakeBatch, MakeOptimizer, Setup, set_up, start_fingerprint
 
-MONITOR_TOKENS = 8_192
+_NEEDED_TOKENS = {"mlm": ["mask_token"], "clm": ["eos_token"], "plm": ["mask_token", "pad_token"]}
 
 
 def train(
-    data: PackedCorpus, settings: Settings, output: str | os.PathLike[str] | None = None
+    data: PackedCorpus,
+    settings: Settings,
+    output: Output = None,
+    *,
+    model: Any = None,
+    make_batch: MakeBatch | None = None,
+    optimizer: MakeOptimizer | None = None,
 ) -> Run:
     """Pretrain a model. Called again with the same arguments, it resumes or reloads the run.
 
-    The model is built here from the settings, so a cell that is run twice cannot train it twice.
+    Any of three parts can be your own. Such a run resumes only in an `output` that you name.
+
+    model       a torch.nn.Module or keras.Model, from ids to logits; a copy of it is trained
+    make_batch  a function of (ids, rng) that returns what `mask_tokens` or `shift` does
+    optimizer   a function of the model; the schedule scales the optimizer's own learning rate
     """
     _check_match(data, settings)
-    objective = objective_named(settings.objective)
+    parts = {"model": model, "make_batch": make_batch, "optimizer": optimizer}
+    own_parts = [name for name, part in parts.items() if part is not None]
+    setup = set_up(data, settings, model, make_batch, optimizer)
+
     asked = request(data.corpus, settings) | {"tokenizer": tokenizer_fingerprint(data.tokenizer)}
-    folder = RunFolder(asked, objective.LESSON, output)
-    folder.check()
+    asked |= {"own_parts": own_parts}
+    asked |= {"own_model": digest(outline(setup.engine.model))} if model is not None else {}
+    folder = run_folder(asked, settings, output)
     if output is None and (hint := folder.stopped_on_other_text()):
         print(hint)
-    validation = validation_batch(data, settings)
-    task = pretraining_task(data, settings, validation)
-    engine = starting_engine(data, settings)
 
-    def measure(metrics: Metrics) -> Metrics:
-        loss = engine.loss(validation)
-        if settings.objective == "clm":  # only a left-to-right loss is the text's probability
-            metrics["perplexity"] = math.exp(loss)
-            metrics["bits_per_byte"] = bits_per_byte(loss, validation, token_bytes(data.tokenizer))
-        return {
-            "corpus": data.corpus.name,
-            "corpus_notice": data.corpus.notice,
-            "validation_loss": loss,
-            "unigram_loss": unigram_loss(data.train.token_counts, validation),
-            "scored_tokens": target_count(validation),
-            "tokens": metrics["steps"] * settings.batch_size * settings.block_size,
-            **metrics,
-            "settings": asdict(settings) | {"start_from": public_name(settings.start_from)},
-        }
+    title = architecture_of(settings).title if model is None else type(model).__name__
+    tokenizer = _for_saving(data.tokenizer, settings)
+    results = Results(
+        measure=partial(_measure, data, settings, setup, own_parts),
+        card=partial(model_card, title, data.corpus, tokenizer, setup.is_stock),
+        tokenizer=tokenizer,
+        is_stock=setup.is_stock,
+        start=starting_folder(settings.start_from) if settings.start_from else None,
+        origin=origin_of(data.corpus, settings, folder.path),
+    )
+    budget = Budget.of(settings, setup.task.steps_per_pass)
+    return Run(folder.path, *run_to_end(setup.engine, setup.task, budget, folder, results))
 
-    tokenizer = copy.deepcopy(data.tokenizer)
+
+def request(corpus: Corpus, settings: Settings) -> Request:
+    """All that decides what a run learns, but for its tokenizer."""
+    start = start_fingerprint(settings)
+    return settings.identity() | {"corpus": corpus.fingerprint, "start_from": start}
+
+
+def run_folder(asked: Request, settings: Settings, output: Output) -> RunFolder:
+    defaults = settings.defaults() | {"own_parts": []}
+    return RunFolder(asked, defaults, objective_named(settings.objective).LESSON, output)
+
+
+def _measure(
+    data: PackedCorpus, settings: Settings, setup: Setup, own_parts: list[str], metrics: Metrics
+) -> Metrics:
+    validation = setup.validation
+    loss, count = setup.engine.loss(validation), target_count(validation)
+    if settings.objective == "clm":  # only a left-to-right loss is the text's probability
+        targets = validation["targets"][validation["targets"] != IGNORED]
+        metrics["perplexity"] = math.exp(loss)
+        size = token_bytes(data.tokenizer)[targets].sum()
+        metrics["bits_per_byte"] = bits_per_byte(loss * count, size)
+    return {
+        "corpus": data.corpus.name,
+        "corpus_notice": data.corpus.notice,
+        "validation_loss": loss,
+        "unigram_loss": unigram_loss(data.train.token_counts, validation),
+        "scored_tokens": count,
+        "tokens": metrics["steps"] * settings.batch_size * settings.block_size,
+        **metrics,
+        "own_parts": own_parts,
+        "settings": settings.values() | {"start_from": public_name(settings.start_from)},
+    }
+
+
+def _for_saving(tokenizer: Any, settings: Settings) -> Any:
+    tokenizer = copy.deepcopy(tokenizer)
     if not settings.start_from:
         tokenizer.model_max_length = settings.block_size  # so that truncation=True fits the model
-    if not STYLES[settings.objective].space_first:  # a stored tokenizer may still strip that space
+    if settings.objective == "clm" and is_byte_level(tokenizer):
+        # A stored tokenizer may strip a first space, and with it that of every continuation.
         tokenizer.backend_tokenizer.decoder = decoders.ByteLevel()
-    card = partial(model_card, objective, data.corpus, tokenizer)
-    budget = Budget.of(settings, task.steps_per_pass)
-    return Run(folder.path, run_to_end(engine, task, budget, folder, measure, tokenizer, card))
-
-
-def request(corpus: Corpus, settings: Settings) -> dict[str, Any]:
-    """All that decides what a run learns, but for its tokenizer."""
-    return settings.identity() | {"corpus": corpus.fingerprint, "start_from": _start(settings)}
-
-
-def _start(settings: Settings) -> str | None:
-    return model_fingerprint(model_folder(settings.start_from)) if settings.start_from else None
-
-
-def starting_model(data: PackedCorpus, settings: Settings) -> Any:
-    objective = objective_named(settings.objective)
-    if not settings.start_from:
-        return objective.build_model(data, settings)
-    folder = model_folder(settings.start_from)
-    if load_tokenizer(folder).get_vocab() != data.tokenizer.get_vocab():
-        raise NbhelpersError(
-            f"{settings.start_from} has a tokenizer of its own, and other ids would mean nothing "
-            "to it. Let prepare(corpus, settings) pack the text."
-        )
-    return objective.load_model(folder, settings)
-
-
-def validation_batch(data: PackedCorpus, settings: Settings) -> Batch:
-    objective = objective_named(settings.objective)
-    ids = data.validation.spread(settings.validation_tokens, objective.EXTRA_TOKENS)
-    return objective.scoring_batch(ids, data.tokenizer)
-
-
-def pretraining_task(data: PackedCorpus, settings: Settings, validation: Batch) -> Task:
-    objective = objective_named(settings.objective)
-
-    # A continued model must not be shown the very batches that it began with.
-    seed = settings.seed + (int(_start(settings) or "0", 16) << 32)
-
-    def batch(step: int) -> Batch:
-        ids = data.train.shuffled(step, settings.batch_size, seed, objective.EXTRA_TOKENS)
-        rng = np.random.default_rng([seed, step, 1])
-        return objective.training_batch(ids, data.tokenizer, settings.target_rate, rng)
-
-    monitored = min(MONITOR_TOKENS, settings.validation_tokens / 4)
-    every = max(1, round(validation["input_ids"].size / monitored))
-    monitor = take_rows(validation, slice(None, None, every))
-    steps_per_pass = len(data.train) / settings.batch_size
-    return Task(
-        batch,
-        steps_per_pass,
-        monitor,
-        baseline=unigram_loss(data.train.token_counts, monitor),
-        sample=partial(objective.sample, data=data) if hasattr(objective, "sample") else None,
-        keep_best_from=steps_per_pass,  # text that is seen only once cannot be overfitted
-        scored_first=validation if settings.start_from else None,
-    )
-
-
-def starting_engine(data: PackedCorpus, settings: Settings) -> Engine:
-    objective = objective_named(settings.objective)
-    if FRAMEWORKS[settings.objective] == "tensorflow":
-        from nbhelpers.training.keras_engine import KerasEngine
-        from nbhelpers.training.keras_hardware import on_device
-
-        with on_device(settings.device):
-            model = starting_model(data, settings)
-        return KerasEngine(model, settings)
-
-    from nbhelpers.training.torch_engine import TorchEngine
-
-    model = starting_model(data, settings)
-    return TorchEngine(model, cast(TorchObjective, objective).target_logits, settings)
+    return tokenizer
 
 
 def _check_match(data: PackedCorpus, settings: Settings) -> None:
@@ -157,8 +131,7 @@ def _check_match(data: PackedCorpus, settings: Settings) -> None:
             f"vocab_size is {settings.vocab_size:,}, but the tokenizer has "
             f"{len(data.tokenizer):,} tokens. Train it again and pack again, or raise vocab_size."
         )
-    roles = STYLES[settings.objective].roles.keys() & {"eos_token", "pad_token", "mask_token"}
-    if missing := sorted(roles - data.tokenizer.special_tokens_map.keys()):
+    if missing := [r for r in _NEEDED_TOKENS[settings.objective] if not getattr(data.tokenizer, r)]:
         raise NbhelpersError(
             f"The tokenizer has no {' or '.join(missing)}, which {settings.objective} needs."
         )

@@ -2,96 +2,144 @@
 
 import math
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from platform import python_version
 from typing import Any
 
-from transformers import PreTrainedTokenizerFast
-
-from nbhelpers import __version__, versions
+from nbhelpers import __version__
 from nbhelpers.errors import DivergedError, NbhelpersError
-from nbhelpers.storage import read_json, short_path, write_json
+from nbhelpers.models.saving import keep_config, load_saved_weights, save_stock, save_weights_alone
+from nbhelpers.system import versions
+from nbhelpers.system.model_files import read_config
+from nbhelpers.system.storage import read_json, short_path, write_json
 from nbhelpers.tokenizer import save_tokenizer
 from nbhelpers.training.budget import Budget
-from nbhelpers.training.folder import RunFolder
-from nbhelpers.training.progress import in_notebook
-from nbhelpers.training.supervisor import Supervisor
-from nbhelpers.training.task import Engine, Task
+from nbhelpers.training.engines import Engine
+from nbhelpers.training.loop import train_loop
+from nbhelpers.training.runs.checkpoints import Checkpoints, newest_whole, restore
+from nbhelpers.training.runs.folder import RunFolder
+from nbhelpers.training.runs.progress import in_notebook
+from nbhelpers.training.runs.scores import Scores
+from nbhelpers.training.runs.stopping import StopRequests
+from nbhelpers.training.task import State, Task
 
-Metrics = dict[str, Any]
+type Metrics = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Results:
+    """What a kind of run writes, beside what every run does."""
+
+    measure: Callable[[Metrics], Metrics]
+    card: Callable[[Metrics], str]
+    tokenizer: Any
+    is_stock: bool = True
+    start: Path | None = None  # the model folder whose config is kept
+    origin: dict[str, Any] = field(default_factory=dict)
+
+    def config(self, model: Any) -> dict[str, Any] | None:
+        if self.start:
+            return read_config(self.start)
+        return model.config.to_dict() if self.is_stock else None
+
+    def write_model(self, model: Any, folder: Path) -> None:
+        (save_stock if self.is_stock else save_weights_alone)(model, folder)
+        if self.start:
+            keep_config(self.start, folder)
+        save_tokenizer(self.tokenizer, folder)
 
 
 def run_to_end(
-    engine: Engine,
-    task: Task,
-    budget: Budget,
-    folder: RunFolder,
-    measure: Callable[[Metrics], Metrics],
-    tokenizer: PreTrainedTokenizerFast,
-    model_card: Callable[[Metrics], str],
-) -> Metrics:
-    """Train what is left, let `measure` add to the metrics, and write the model folder."""
+    engine: Engine, task: Task, budget: Budget, folder: RunFolder, results: Results
+) -> tuple[Metrics, Callable[[], Any]]:
+    """Train what is left and write the results. Return the metrics, and a way to get the model."""
     folder.check()
     if engine.share(folder.request) != folder.request:
         raise NbhelpersError("This process has other text or settings than the main process.")
     if engine.share(folder.finished):
-        return _recall(folder, engine.is_main)
+        return _recall(folder, engine.is_main), partial(
+            load_saved_weights, engine.model, folder.model
+        )
 
-    with folder.claimed() if engine.is_main else nullcontext():
-        supervisor = Supervisor(engine, task, budget, folder)
-        if checkpoint := engine.share(folder.newest_checkpoint()):
-            supervisor.restore(checkpoint)
+    metrics: Metrics = {}
+    with folder.claimed(results.origin) if engine.is_main else nullcontext():
+        checkpoint = engine.share(newest_whole(folder) if engine.is_main else None)
+        state, best_weights = restore(engine, checkpoint) if checkpoint else (State(), {})
         if engine.is_main:
-            folder.write_once(folder.tokenizer, partial(save_tokenizer, tokenizer))
-            step = supervisor.step
-            opening = f"Resuming from step {step:,}" if checkpoint else "Starting a new run"
+            folder.set_damaged_result_aside(can_rebuild=bool(checkpoint))
+            folder.write_once(folder.tokenizer, partial(save_tokenizer, results.tokenizer))
+            opening = f"Resuming from step {state.step:,}" if checkpoint else "Starting a new run"
             print(f"{opening} in {folder}: {_describe(budget)}, on {engine.hardware}.", flush=True)
-        try:
-            state = supervisor.train()
-        except DivergedError as error:
-            advice = _rescue(engine, folder, tokenizer)
-            raise DivergedError(f"{error}{advice}") from None
-
-        metrics: Metrics = {}
-        if engine.is_main:
-            metrics = measure(
-                {
-                    "steps": state.step,
-                    "kept_step": supervisor.go_back_to_best(),
-                    "loss_before": state.loss_before,
-                    "passes": state.step / task.steps_per_pass,
-                    "train_seconds": state.seconds,
-                    "ended_by": "steps" if state.step >= budget.steps else "time",
-                    "parameters": engine.parameter_count(),
-                    "hardware": str(engine.hardware),
-                    "gpu": engine.hardware.gpu,
-                }
-            )
-            metrics |= {
-                "versions": _versions(),
-                "history_baseline": task.baseline,
-                "history": state.history,
-            }
-
-            def write(model_folder: Path) -> None:
-                engine.export(model_folder)
-                save_tokenizer(tokenizer, model_folder)
-                (model_folder / "README.md").write_text(model_card(metrics), encoding="utf-8")
-
-            folder.write_once(folder.model, write)
-            write_json(folder.metrics, metrics)
-    return engine.share(metrics)
+            scores = Scores(engine, task, budget, state)
+            scores.best_weights = best_weights
+            _train_and_save(scores, folder, results)
+            metrics = _write_results(scores, folder, results)
+        else:
+            with StopRequests() as stop:  # torchrun passes a signal on to every process
+                train_loop(engine, task, budget, state)
+            if stop():
+                stop.obey()
+    model = engine.model
+    return engine.share(metrics), lambda: model
 
 
-def _rescue(engine: Engine, folder: RunFolder, tokenizer: PreTrainedTokenizerFast) -> str:
+def _train_and_save(scores: Scores, folder: RunFolder, results: Results) -> None:
+    engine, state = scores.engine, scores.state
+    checkpoints = Checkpoints(folder, scores, results.config(engine.model))
+    try:
+        with closing(scores), StopRequests() as stop:
+            scores.begin()
+            train_loop(engine, scores.task, scores.budget, state, scores, checkpoints, stop)
+            if not stop():
+                scores.finish()
+            checkpoints.save()
+    except DivergedError as error:
+        raise DivergedError(f"{error}{_rescue(engine, folder, results)}") from None
+    if stop():
+        print(f"Stopped at step {state.step:,}. Run this again to continue.", flush=True)
+        stop.obey()
+
+
+def _write_results(scores: Scores, folder: RunFolder, results: Results) -> Metrics:
+    engine, state = scores.engine, scores.state
+    metrics = results.measure(
+        {
+            "steps": state.step,
+            "kept_step": scores.go_back_to_best(),
+            "loss_before": state.loss_before,
+            "passes": state.step / scores.task.steps_per_pass,
+            "train_seconds": state.seconds,
+            "ended_by": "steps" if state.step >= scores.budget.steps else "time",
+            "parameters": engine.parameter_count(),
+            "hardware": str(engine.hardware),
+            "gpu": engine.hardware.gpu,
+        }
+    )
+    metrics |= {
+        "versions": _versions(),
+        "history_baseline": scores.task.baseline,
+        "history": state.history,
+    }
+
+    def write(model_folder: Path) -> None:
+        results.write_model(engine.model, model_folder)
+        (model_folder / "README.md").write_text(results.card(metrics), encoding="utf-8")
+
+    folder.write_once(folder.model, write)
+    write_json(folder.metrics, metrics)
+    return metrics
+
+
+def _rescue(engine: Engine, folder: RunFolder, results: Results) -> str:
     """Turn the last good checkpoint into a model folder, since resuming would diverge again."""
-    if not (checkpoint := folder.newest_checkpoint()):
+    if not results.is_stock or not (checkpoint := newest_whole(folder)):
         return ""
     engine.load_state(checkpoint)
     rescued = folder.path / f"last-good-{checkpoint.name}"
-    folder.write_once(rescued, lambda path: engine.export(save_tokenizer(tokenizer, path)))
+    folder.write_once(rescued, partial(results.write_model, engine.model))
     return f" To keep what it had learned, add --from {short_path(rescued)}"
 
 
@@ -99,10 +147,12 @@ def _recall(folder: RunFolder, aloud: bool) -> Metrics:
     metrics: Metrics = read_json(folder.metrics)
     if aloud:
         print(f"This run is already finished, so it was reloaded from {folder}.")
+        if folder.request.get("own_parts"):
+            print("Changes to your own code cannot be seen. To try one, name another folder.")
         if in_notebook():
             from IPython.display import display
 
-            from nbhelpers.views.plots import loss_curve
+            from nbhelpers.training.runs.live_plot import loss_curve
 
             display(loss_curve(metrics["history"], metrics["history_baseline"]))
     return metrics

@@ -1,54 +1,47 @@
 """What each trick is worth to masked LM: the same training time, with one left out."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-import torch
-
 from nbhelpers.blocks import PackedCorpus
 from nbhelpers.evaluation import unigram_loss
-from nbhelpers.objectives import mlm
-from nbhelpers.objectives.attention import at_positions
-from nbhelpers.settings import Settings
-from nbhelpers.training import pretraining
-from nbhelpers.training.timing import Countdown
-from nbhelpers.training.torch_engine import TorchEngine
+from nbhelpers.models import build_model
+from nbhelpers.setting_types import Settings
+from nbhelpers.training.budget import Budget
+from nbhelpers.training.setting_up import set_up
+from nbhelpers.training.trials import trial
 
-TRICKS = ("half precision", "targets only", "Muon", "head start")
+TRICKS: dict[str, dict[str, Any]] = {  # the settings that leave each out
+    "half precision": {"precision": "fp32"},
+    "targets only": {},  # a model that is passed in runs its own forward pass
+    "Muon": {"muon": False},
+    "head start": {"head_start": False},
+}
 
 
-class Lap(NamedTuple):
+class Outcome(NamedTuple):
     name: str
     steps: int
     loss: float
     baseline: float
 
 
-def race(data: PackedCorpus, settings: Settings, seconds: float | None = None) -> list[Lap]:
-    """One lap with every trick, and one without each. The models are thrown away."""
-    seconds = seconds or (0.5 if settings.preset == "quick" else 24)
+def race(data: PackedCorpus, settings: Settings, seconds: float | None = None) -> list[Outcome]:
+    """One run with every trick, and one without each. The models are thrown away."""
+    budget = Budget(seconds=seconds or (0.5 if settings.preset == "quick" else 24))
     # The stock forward pass scores every token, which at `full` fits only a few blocks at a time.
     if settings.preset == "full":
         settings = replace(settings, batch_size=4, accumulation=1)
     settings = replace(settings, validation_tokens=16_000)
-    return [lap(data, settings, seconds, without) for without in (None, *TRICKS)]
+    return [run_without(trick, data, settings, budget) for trick in (None, *TRICKS)]
 
 
-def lap(data: PackedCorpus, settings: Settings, seconds: float, without: str | None) -> Lap:
-    settings = replace(
-        settings,
-        head_start=without != "head start",
-        precision="fp32" if without == "half precision" else settings.precision,
-    )
-    logits = _stock_logits if without == "targets only" else mlm.target_logits
-    engine = TorchEngine(mlm.build_model(data, settings), logits, settings, muon=without != "Muon")
-    validation, clock = pretraining.validation_batch(data, settings), Countdown(seconds)
-    engine.fit(pretraining.pretraining_task(data, settings, validation), clock)
-    name = f"without {without}" if without else "every trick"
+def run_without(
+    trick: str | None, data: PackedCorpus, settings: Settings, budget: Budget
+) -> Outcome:
+    settings = replace(settings, **TRICKS[trick]) if trick else settings
+    setup = set_up(data, settings, build_model(data, settings) if trick == "targets only" else None)
+    steps, validation = trial(setup, budget).step, setup.validation
+    name = f"without {trick}" if trick else "every trick"
     baseline = unigram_loss(data.train.token_counts, validation)
-    return Lap(name, clock.step, engine.loss(validation), baseline)
-
-
-def _stock_logits(model: Any, batch: Mapping[str, torch.Tensor]) -> torch.Tensor:
-    return at_positions(model(batch["input_ids"]).logits, batch["positions"])
+    return Outcome(name, steps, setup.engine.loss(validation), baseline)

@@ -1,11 +1,11 @@
 """Trying out a finished run, in whichever way its objective allows."""
 
 from nbhelpers.corpus import Corpus, questions
-from nbhelpers.quiet import quiet_transformers
+from nbhelpers.display.markup import Markup
+from nbhelpers.system.quiet import quiet_transformers
 from nbhelpers.tokenizer import load_tokenizer
 from nbhelpers.training import Run
 from nbhelpers.views import show
-from nbhelpers.views.markup import Markup
 
 
 def try_out(run: Run, corpus: Corpus, device: str = "auto") -> Markup:
@@ -14,7 +14,7 @@ def try_out(run: Run, corpus: Corpus, device: str = "auto") -> Markup:
     tokenizer = load_tokenizer(folder)
     if objective == "clm":
         from nbhelpers.gpt2 import generate, load_gpt2
-        from nbhelpers.training.keras_hardware import on_device
+        from nbhelpers.system.keras_hardware import on_device
 
         prompts = questions.opening_prompts(corpus)
         with on_device(device):
@@ -24,7 +24,7 @@ def try_out(run: Run, corpus: Corpus, device: str = "auto") -> Markup:
 
     from transformers import XLNetLMHeadModel, pipeline
 
-    from nbhelpers.training.torch_hardware import chosen_device
+    from nbhelpers.system.torch_hardware import chosen_device
 
     with quiet_transformers():
         if objective == "mlm":

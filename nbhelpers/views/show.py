@@ -14,12 +14,7 @@ from pygments.lexers import PythonLexer
 from transformers import PreTrainedTokenizerFast
 
 from nbhelpers.batches import IGNORED, Batch
-from nbhelpers.objectives.masking import labels_in_place
-from nbhelpers.quiet import quiet_transformers
-from nbhelpers.tokenizer import readable_tokens
-from nbhelpers.tokenizer.display import BROKEN
-from nbhelpers.tokenizer.styles import special_ids
-from nbhelpers.views.markup import (
+from nbhelpers.display.markup import (
     BLUE,
     GREEN,
     GREY,
@@ -29,9 +24,15 @@ from nbhelpers.views.markup import (
     as_markup,
     chip,
     joined,
-    marked,
     table,
 )
+from nbhelpers.display.markup import passage as passage
+from nbhelpers.objectives.masking import labels_in_place
+from nbhelpers.system.quiet import quiet_transformers
+from nbhelpers.tokenizer import readable_tokens
+from nbhelpers.tokenizer.display import BROKEN
+from nbhelpers.tokenizer.styles import special_ids
+from nbhelpers.training.runs.live_plot import samples as samples
 
 
 def documents(dataset: Dataset, count: int = 5) -> Markup:
@@ -100,14 +101,6 @@ def targets_in_order(tokenizer: PreTrainedTokenizerFast, batch: Batch, row: int 
     return labelled(tokenizer, batch["input_ids"][row], turns)
 
 
-def samples(history: Sequence[Mapping[str, Any]], count: int = 5) -> Markup:
-    """What a model wrote at a few moments of its training, more of them early on."""
-    numbers = np.unique(np.geomspace(1, len(history), count).round().astype(int) - 1)
-    points = (history[number] for number in numbers)
-    rows = ((f"{p['step']:,}", f"{p['validation_loss']:.2f}", p["sample"]) for p in points)
-    return table(["Step", "Loss", "Sample"], rows)
-
-
 def fillings(fill_mask: Callable[..., Any], prompts: Iterable[str], count: int = 5) -> Markup:
     """A fill-mask pipeline's best guesses, with their probabilities."""
 
@@ -163,14 +156,6 @@ def windows(tokenizer: PreTrainedTokenizerFast, of_a_question: Iterable[Any]) ->
         return labelled(tokenizer, ids, labels)
 
     return table(["Window", "Tokens"], enumerate(map(row, of_a_question)))
-
-
-def passage(text: str, span: tuple[int, int], around: int = 300) -> Markup:
-    """A span, highlighted in the text around it."""
-    start, end = span
-    before = "…" * (start > around) + text[max(0, start - around) : start]
-    after = text[end : end + around] + "…" * (end + around < len(text))
-    return joined([before, marked(text[start:end]), after], separator="")
 
 
 def outcomes(calls: Mapping[str, Callable[[Any], Any]], **subjects: Any) -> Markup:

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.ticker import PercentFormatter
 
+from nbhelpers.display.picture import BLUE, GREEN, GREY, ORANGE, Picture, as_label, canvas
 from nbhelpers.qa.squad import Question, squad_scores
 from nbhelpers.tagging.scoring import Scores
-from nbhelpers.views.picture import BLUE, GREEN, GREY, ORANGE, Picture, as_label, canvas
 
 
 def shares(values: Mapping[str, float], what: str) -> Picture:

@@ -4,7 +4,7 @@ import warnings
 import pytest
 
 from checks.deprecations import DeprecatedCall, watch
-from nbhelpers.quiet import quiet_transformers
+from nbhelpers.system.quiet import quiet_transformers
 
 LIBRARY = """
 import warnings

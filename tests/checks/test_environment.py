@@ -5,9 +5,9 @@ import pytest
 
 from checks import environment
 from checks.address import ROOT
-from nbhelpers import versions
 from nbhelpers.cli import main
-from nbhelpers.lessons import lessons, runnable_lessons
+from nbhelpers.system import versions
+from nbhelpers.system.lessons import lessons, runnable_lessons
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from support import snapshot, tiny_settings
 
 from checks import gpu_use
 from checks.address import ROOT, address, pages, set_address
-from nbhelpers.storage import write_json
+from nbhelpers.system.storage import write_json
 from nbhelpers.training import train
 
 WORKFLOWS = sorted(ROOT.glob(".github/workflows/*.yml"))

@@ -7,7 +7,7 @@ import pytest
 
 from nbhelpers.corpus.downloads import PinnedFile, fetch, pinned_files
 from nbhelpers.errors import NbhelpersError, OfflineError
-from nbhelpers.network import ATTEMPTS
+from nbhelpers.system.network import ATTEMPTS
 
 BODY = "Ŝi legas.\n".encode() * 20_000
 

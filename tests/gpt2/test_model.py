@@ -11,9 +11,9 @@ from nbhelpers.batches import IGNORED
 from nbhelpers.blocks import Blocks
 from nbhelpers.errors import NbhelpersError
 from nbhelpers.gpt2 import GPT2, Config, generate, generate_ids, next_token_loss, to_tf_dataset
-from nbhelpers.gpt2.startup import keras
-from nbhelpers.gpt2.startup import tensorflow as tf
 from nbhelpers.objectives.shifting import shift
+from nbhelpers.system.keras_startup import keras
+from nbhelpers.system.keras_startup import tensorflow as tf
 
 SMALL = Config(50, 16, 32, 3, 4, initializer_range=0.3, bos_token_id=0, eos_token_id=0)
 

@@ -19,7 +19,7 @@ from nbhelpers.gpt2 import (
     to_tf_dataset,
 )
 from nbhelpers.gpt2.config import ACTIVATIONS, FIXED_OPTIONS
-from nbhelpers.gpt2.startup import keras
+from nbhelpers.system.keras_startup import keras
 
 SIZES = {"vocab_size": 50, "n_positions": 64, "n_embd": 32, "n_layer": 2, "n_head": 4}
 SMALL = SIZES | {"initializer_range": 0.3, "bos_token_id": 0, "eos_token_id": 0}

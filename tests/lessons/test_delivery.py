@@ -11,7 +11,7 @@ import pytest
 from support import linked_environment
 
 from checks.address import ROOT, address
-from nbhelpers.lessons import find_notebook, lessons
+from nbhelpers.system.lessons import find_notebook, lessons
 
 pytestmark = pytest.mark.slow
 OURS = r".*pretraining_notebooks|nbhelpers"

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from checks.address import ROOT
-from nbhelpers.lessons import find_notebook
+from nbhelpers.system.lessons import find_notebook
 
 pytestmark = pytest.mark.slow
 

@@ -7,9 +7,9 @@ import nbformat
 import pytest
 from support import linked_environment
 
+from nbhelpers.cli.runner import run_notebooks
 from nbhelpers.exercises.feedback import CORRECT
-from nbhelpers.lessons import lessons
-from nbhelpers.runner import run_notebooks
+from nbhelpers.system.lessons import lessons
 
 pytestmark = pytest.mark.slow
 every_lesson = pytest.mark.parametrize("lesson", lessons(), ids=lambda path: path.stem)

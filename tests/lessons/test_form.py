@@ -9,7 +9,7 @@ import pytest
 from nbconvert import HTMLExporter
 
 from checks.address import ROOT, address
-from nbhelpers.lessons import lessons
+from nbhelpers.system.lessons import lessons
 
 
 @pytest.fixture(params=lessons(), ids=lambda path: path.stem)

@@ -9,12 +9,13 @@ from transformers import RobertaForMaskedLM
 
 from nbhelpers.batches import IGNORED
 from nbhelpers.evaluation import mean_loss, unigram_loss
+from nbhelpers.models import architecture_named, architecture_of, roberta
 from nbhelpers.objectives import masking, mlm
 from nbhelpers.probing import attention_weights, pair_accuracy, sentence_score
 from nbhelpers.tokenizer import train_tokenizer
 from nbhelpers.tokenizer.styles import STYLES
-from nbhelpers.training.pretraining import validation_batch
-from nbhelpers.training.torch_engine import SummedLoss, TorchEngine
+from nbhelpers.training.engines.torch_engine import SummedLoss
+from nbhelpers.training.setting_up import set_up, validation_batch
 
 
 @pytest.fixture
@@ -40,7 +41,10 @@ def stock_loss(model, batch):
 def test_the_lean_pass_has_the_stock_loss_and_gradients(model, tokenizer):
     batch = ragged(tokenizer)
     stock = stock_loss(model, batch)
-    lean = SummedLoss(model, mlm.target_logits)(tensors(batch)) / (batch["targets"] >= 0).sum()
+    lean = (
+        SummedLoss(model, architecture_named("mlm", "roberta").target_logits)(tensors(batch))
+        / (batch["targets"] >= 0).sum()
+    )
     torch.testing.assert_close(lean, stock)
     parameters = list(model.parameters())
     torch.testing.assert_close(*(torch.autograd.grad(x, parameters) for x in (lean, stock)))
@@ -48,7 +52,10 @@ def test_the_lean_pass_has_the_stock_loss_and_gradients(model, tokenizer):
 
 @torch.no_grad()
 def test_the_score_does_not_depend_on_the_batch_size(model, tokenizer):
-    batch, summed = ragged(tokenizer), SummedLoss(model, mlm.target_logits)
+    batch, summed = (
+        ragged(tokenizer),
+        SummedLoss(model, architecture_named("mlm", "roberta").target_logits),
+    )
     for rows in (1, 2):
         score = mean_loss(lambda part: summed(tensors(part)).item(), batch, rows)
         assert score == pytest.approx(stock_loss(model, batch).item(), rel=1e-5)
@@ -56,7 +63,7 @@ def test_the_score_does_not_depend_on_the_batch_size(model, tokenizer):
 
 def test_an_untrained_model_scores_ln_vocabulary_every_time(data):
     settings = tiny_settings(head_start=False, dropout=0.2)
-    engine = TorchEngine(mlm.build_model(data, settings), mlm.target_logits, settings)
+    engine = set_up(data, settings).engine
     first, second = (engine.loss(validation_batch(data, replace(settings, seed=s))) for s in (0, 1))
     assert first == second == pytest.approx(math.log(len(data.tokenizer)), abs=0.1)
 
@@ -96,7 +103,7 @@ def test_a_full_length_input_runs_wherever_the_pad_token_is(practice, monkeypatc
     monkeypatch.setitem(STYLES, "mlm", replace(STYLES["mlm"], roles=dict(roles)))
     settings = tiny_settings()
     tokenizer = train_tokenizer(practice.validation, settings)
-    config = mlm.build_config(tokenizer, settings)
+    config = architecture_of(settings).config(tokenizer, settings)
     assert (config.pad_token_id, config.eos_token_id) == (pad_id, tokenizer.eos_token_id)
     logits = RobertaForMaskedLM(config)(torch.full((1, settings.block_size), 9)).logits
     assert logits.shape == (1, settings.block_size, len(tokenizer))
@@ -107,7 +114,7 @@ def test_each_head_starts_by_looking_at_its_neighbour(data, width, heads):
     model = mlm.build_model(data, tiny_settings(width=width, heads=heads, layers=1))
     weights = attention_weights(model, data.train[0]["input_ids"].tolist())
     for number, head in enumerate(weights):
-        assert np.diagonal(head, mlm.NEXT_DOOR.offset(number)).mean() > 0.5
+        assert np.diagonal(head, roberta.NEXT_DOOR.offset(number)).mean() > 0.5
 
 
 @torch.no_grad()

@@ -11,10 +11,11 @@ from transformers import Trainer, TrainingArguments, XLNetConfig, XLNetLMHeadMod
 from nbhelpers.batches import IGNORED, target_count
 from nbhelpers.errors import NbhelpersError
 from nbhelpers.infilling import fill_gap, fill_gap_at_once, log_probabilities
+from nbhelpers.models import architecture_named, xlnet
 from nbhelpers.objectives import masking, permutation, plm
 from nbhelpers.padding import pad_rows
-from nbhelpers.training.pretraining import validation_batch
-from nbhelpers.training.torch_engine import SummedLoss
+from nbhelpers.training.engines.torch_engine import SummedLoss
+from nbhelpers.training.setting_up import validation_batch
 
 
 @pytest.fixture(scope="module")
@@ -122,7 +123,9 @@ def test_the_lean_pass_has_the_stock_loss_and_gradients(data, tokenizer, side, c
     batch = permutation.permute_tokens(ids, tokenizer, 0.4, np.random.default_rng(0))
     stock = model(**plm.stock_tensors(batch)).loss
     tensors = {name: torch.tensor(array) for name, array in batch.items()}
-    lean = SummedLoss(model, plm.target_logits)(tensors) / target_count(batch)
+    lean = SummedLoss(model, architecture_named("plm", "xlnet").target_logits)(
+        tensors
+    ) / target_count(batch)
     torch.testing.assert_close(lean, stock)
     weights = list(model.parameters())
     gradients = (torch.autograd.grad(x, weights, materialize_grads=True) for x in (lean, stock))
@@ -143,7 +146,7 @@ def test_each_head_starts_by_looking_at_its_neighbour(data):
     assert outputs.mems is None
     for number, head in enumerate(outputs.attentions[0][0]):
         assert head[8:24].argmax(-1).tolist() == [
-            n + plm.NEXT_DOOR.offset(number) for n in range(8, 24)
+            n + xlnet.NEXT_DOOR.offset(number) for n in range(8, 24)
         ]
 
 

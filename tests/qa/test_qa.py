@@ -11,13 +11,13 @@ from hypothesis import strategies as st
 from support import tiny_settings
 
 from nbhelpers.errors import NbhelpersError
-from nbhelpers.presets import TRAINED_READER
 from nbhelpers.pretrained import auto_tokenizer
 from nbhelpers.qa import materials, practice
 from nbhelpers.qa.features import build_windows
 from nbhelpers.qa.reader import Reader, best_span, train_reader
 from nbhelpers.qa.squad import Question, read_squad, squad_scores
-from nbhelpers.storage import read_json, write_json
+from nbhelpers.system.hub import TRAINED_READER
+from nbhelpers.system.storage import read_json, write_json
 from nbhelpers.tokenizer import train_tokenizer
 from nbhelpers.tokenizer.encoding import Encoder
 from nbhelpers.tokenizer.toy import toy_bert_tokenizers

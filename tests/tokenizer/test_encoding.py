@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from transformers import AutoTokenizer, BertTokenizerLegacy
 
 from nbhelpers.errors import NbhelpersError
-from nbhelpers.presets import PRESETS
+from nbhelpers.settings.presets import PRESETS
 from nbhelpers.tokenizer.encoding import encode
 from nbhelpers.tokenizer.toy import VOCABULARY, toy_bert_tokenizers
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from support import dataset, tiny_settings
 
 from nbhelpers.errors import NbhelpersError
-from nbhelpers.presets import PRESETS
+from nbhelpers.settings.presets import PRESETS
 from nbhelpers.tokenizer import (
     load_tokenizer,
     readable_tokens,

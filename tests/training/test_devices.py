@@ -7,9 +7,10 @@ from support import tiny_settings
 from nbhelpers.errors import NbhelpersError
 from nbhelpers.qa import practice
 from nbhelpers.qa.reader import Reader, train_reader
+from nbhelpers.system import torch_hardware
 from nbhelpers.tagging.reading import Sentence
 from nbhelpers.tagging.tagger import Tagger, train_tagger
-from nbhelpers.training import torch_hardware, train
+from nbhelpers.training import train
 from nbhelpers.views.questioning import try_out
 
 

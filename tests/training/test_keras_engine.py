@@ -12,13 +12,14 @@ from transformers import GPT2LMHeadModel
 from nbhelpers.batches import IGNORED
 from nbhelpers.blocks import encode_documents
 from nbhelpers.evaluation import bits_per_byte
-from nbhelpers.hardware import Hardware
 from nbhelpers.objectives import clm
-from nbhelpers.storage import runs_root
+from nbhelpers.system import keras_hardware
+from nbhelpers.system.hardware import Hardware
+from nbhelpers.system.storage import runs_root
 from nbhelpers.tokenizer.display import token_bytes
-from nbhelpers.training import keras_hardware, train
-from nbhelpers.training.keras_engine import KerasEngine
-from nbhelpers.training.pretraining import starting_engine, validation_batch
+from nbhelpers.training import train
+from nbhelpers.training.engines.keras_engine import KerasEngine
+from nbhelpers.training.setting_up import set_up, validation_batch
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +56,7 @@ def test_the_whole_step_compiles_as_it_would_on_a_gpu(packed, monkeypatch, preci
     settings = tiny_settings("clm", precision=precision, accumulation=parts, dropout=0.1)
     usual = train(packed("clm"), settings).metrics
     monkeypatch.setattr(keras_hardware, "describe", lambda *_: Hardware(precision, "T4", 1))
-    assert starting_engine(packed("clm"), settings).learner.jit_compile
+    assert set_up(packed("clm"), settings).engine.uses_xla
     compiled = train(packed("clm"), settings, runs_root() / "compiled").metrics
     assert compiled["validation_loss"] == pytest.approx(usual["validation_loss"], abs=0.03)
     assert compiled["validation_loss"] < compiled["history"][0]["validation_loss"] - 0.1
@@ -78,7 +79,7 @@ def test_bits_per_byte_counts_the_bytes_of_the_file(packed):
     tokenizer, lines = packed("clm").tokenizer, ["Ŝi legas 日本", "la  <|endoftext|> hundo."]
     [ids] = encode_documents(lines, tokenizer)
     size = len("".join(f"{line}\n" for line in lines).encode())
-    one_bit_a_token = bits_per_byte(math.log(2), {"targets": ids}, token_bytes(tokenizer))
+    one_bit_a_token = bits_per_byte(math.log(2) * len(ids), token_bytes(tokenizer)[ids].sum())
     assert one_bit_a_token == pytest.approx(len(ids) / size)
 
 
@@ -92,7 +93,7 @@ def python(code, *arguments, **environment):
 def test_two_logical_devices_match_one(plain_run, tmp_path, precision, tolerance):
     code = """
 import sys
-from nbhelpers.gpt2.startup import tensorflow as tf
+from nbhelpers.system.keras_startup import tensorflow as tf
 from nbhelpers.cli import main
 [cpu] = tf.config.list_physical_devices("CPU")
 tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
@@ -110,8 +111,8 @@ sys.exit(main(sys.argv[1:]))
 def test_start_up_is_silent_grows_gpu_memory_and_avoids_emulated_bf16():
     code = """
 import os, sys
-from nbhelpers.objectives import clm
-from nbhelpers.training.keras_hardware import choose_devices, native_precision
+from nbhelpers.training.engines import keras_engine
+from nbhelpers.system.keras_hardware import choose_devices, native_precision
 print(native_precision(choose_devices("cpu")[0]), os.environ["TF_FORCE_GPU_ALLOW_GROWTH"])
 print("torch" in sys.modules)
 """

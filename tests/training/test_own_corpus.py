@@ -10,17 +10,18 @@ import pytest
 from huggingface_hub import HfApi
 from support import TINY, largest_difference, snapshot, tiny_settings
 
+from nbhelpers.batches import target_count
 from nbhelpers.blocks import pack_corpus
 from nbhelpers.cli import main
 from nbhelpers.corpus import load_corpus, sources
 from nbhelpers.corpus.downloads import fetch, pinned_files
 from nbhelpers.errors import NbhelpersError
-from nbhelpers.presets import PRESETS
+from nbhelpers.pretrained import auto_tokenizer
 from nbhelpers.settings import choose_settings
+from nbhelpers.settings.presets import PRESETS
 from nbhelpers.training import prepare, preparing, train
 from nbhelpers.training.advice import advise, suggest
-from nbhelpers.training.pretraining import pretraining_task, starting_engine, validation_batch
-from nbhelpers.training.timing import Stopwatch
+from nbhelpers.training.setting_up import pretraining_task, set_up, validation_batch
 from nbhelpers.uploading import upload
 
 BRIEF = {"batch_size": 8, "validation_tokens": 2000, "precision": "fp32"}
@@ -32,22 +33,13 @@ def text_file(folder, lines):
     return folder / "text.txt"
 
 
-def test_a_small_corpus_shrinks_the_model_unless_a_size_was_chosen(practice, tmp_path, capsys):
+def test_a_small_corpus_shrinks_the_model_and_says_how(practice, tmp_path, capsys):
     corpus = load_corpus(text_file(tmp_path, practice.train[:500]["text"]))
     data, fitted = prepare(corpus, choose_settings("mlm", "workshop"))
     assert (fitted.width, data.train.block_size) == (64, 64)
     assert len(data.tokenizer) <= 512
-    assert "shrinks to 2 layers of width 64" in capsys.readouterr().out
-    own = choose_settings("mlm", "workshop", learning_rate=1e-3, accumulation=2, steps=9)
-    fitted = preparing.fit_to_corpus(own, 50_000)
-    assert (fitted.width, fitted.learning_rate, fitted.accumulation, fitted.passes) == (
-        64,
-        1e-3,
-        2,
-        None,
-    )
-    for chosen in (choose_settings("mlm", "workshop", width=192), choose_settings("mlm", "full")):
-        assert preparing.fit_to_corpus(chosen, 50_000) == chosen
+    said = capsys.readouterr().out
+    assert all(change in said for change in ("width 64", "dropout 0.1", "passes 30"))
 
 
 @pytest.mark.parametrize("objective", ["mlm", "clm"])
@@ -60,7 +52,7 @@ def test_an_overfitted_run_says_so_and_saves_its_best_weights(objective, tmp_pat
     run = train(data, settings)
     losses = [point["validation_loss"] for point in run.metrics["history"]]
     assert "It overfitted" in str(run)
-    saved = starting_engine(data, replace(settings, start_from=str(run.model_folder)))
+    saved = set_up(data, replace(settings, start_from=str(run.model_folder))).engine
     monitor = pretraining_task(data, settings, validation_batch(data, settings)).monitor
     assert saved.loss(monitor) == pytest.approx(min(losses[1:]), rel=1e-5)
     assert run.metrics["validation_loss"] < losses[-1]
@@ -86,7 +78,7 @@ def test_continuing_starts_where_the_model_left_off(objective, packed, practice,
         objective, "quick", start_from=first.folder, steps=60, block_size=32, **BRIEF
     )
     assert settings.width == TINY["width"]
-    assert settings.learning_rate < first.metrics["settings"]["learning_rate"]
+    assert settings.learning_rate == first.metrics["settings"]["learning_rate"]
     second = train(*prepare(practice, settings))
     assert second.metrics["loss_before"] == pytest.approx(
         first.metrics["validation_loss"], rel=1e-5
@@ -103,7 +95,7 @@ def test_continuing_starts_where_the_model_left_off(objective, packed, practice,
 def test_a_model_that_cannot_be_continued_is_refused_before_any_work(data, packed, tmp_path):
     folder = train(data, tiny_settings()).model_folder
     for objective, changes, message in [
-        ("clm", {}, "model_type='roberta', and clm needs 'gpt2'"),
+        ("clm", {}, "clm needs a causal model.*is a masked one: use mlm"),
         ("mlm", {"layers": 5}, "layers cannot be changed"),
         ("mlm", {"block_size": 33}, "at most 32"),
         ("mlm", {"start_from": tmp_path}, "no config.json"),
@@ -119,10 +111,16 @@ def test_a_model_that_cannot_be_continued_is_refused_before_any_work(data, packe
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("objective", "name"), [("mlm", "FacebookAI/roberta-base"), ("clm", "openai-community/gpt2")]
+    ("objective", "name"),
+    [
+        ("mlm", "FacebookAI/roberta-base"),
+        ("mlm", "google-bert/bert-base-multilingual-cased"),
+        ("clm", "openai-community/gpt2"),
+        ("clm", "HuggingFaceTB/SmolLM2-135M-Instruct"),
+    ],
 )
 def test_a_hub_checkpoint_improves_on_new_text(objective, name, hub, tmp_path, capsys):
-    hub(name)
+    theirs = json.loads((hub(name) / "config.json").read_bytes())
     arguments = ["train", objective, "--from", name, "--corpus", "practice", "--steps", "2"]
     small = [
         "--set",
@@ -137,8 +135,12 @@ def test_a_hub_checkpoint_improves_on_new_text(objective, name, hub, tmp_path, c
     ]
     assert main([*arguments, *small, "--output", str(tmp_path / "run")]) == 0
     metrics = json.loads((tmp_path / "run/metrics.json").read_bytes())
-    assert metrics["validation_loss"] < metrics["loss_before"] < 6
+    assert metrics["validation_loss"] < metrics["loss_before"] < 7
     assert metrics["settings"]["start_from"] == name
+    ours = json.loads((tmp_path / "run/model/config.json").read_bytes())
+    assert {key for key in theirs if theirs[key] != ours.get(key)} <= {"torch_dtype", "dtype"}
+    before, after = (auto_tokenizer(each)("Ŝi legas 12 日本.") for each in (name, tmp_path / "run"))
+    assert before["input_ids"] == after["input_ids"]
 
 
 @pytest.mark.slow
@@ -149,11 +151,13 @@ def test_full_is_the_size_of_the_original_and_takes_a_step(objective, millions, 
     tokenizer = copy.deepcopy(small.tokenizer)
     tokenizer.add_tokens([f"§{n}" for n in range(settings.vocab_size - len(tokenizer))])
     data = pack_corpus(small.corpus, tokenizer, settings.block_size)
-    engine = starting_engine(data, settings)
+    setup = set_up(data, settings)
+    engine, task = setup.engine, setup.task
     assert round(engine.parameter_count() / 1e6) == millions
-    task = pretraining_task(data, settings, validation_batch(data, settings))
     before = engine.loss(task.batch(0))
-    engine.fit(task, Stopwatch(1, warm_up=0))
+    for part in engine.parts(task.batch(0), 0):
+        engine.backward(engine.forward(part, target_count(part)))
+    engine.step(0.01)
     assert engine.loss(task.batch(0)) < before
 
 

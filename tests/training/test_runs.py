@@ -23,13 +23,12 @@ from nbhelpers import colab
 from nbhelpers.blocks import pack_corpus
 from nbhelpers.corpus import load_corpus
 from nbhelpers.errors import NbhelpersError
-from nbhelpers.presets import PRESETS
 from nbhelpers.settings import choose_settings
+from nbhelpers.settings.presets import PRESETS
 from nbhelpers.tokenizer import train_tokenizer
-from nbhelpers.training import supervisor, train
-from nbhelpers.training.folder import RunFolder
-from nbhelpers.training.pretraining import starting_model
-from nbhelpers.training.torch_engine import TorchEngine
+from nbhelpers.training import loop, train
+from nbhelpers.training.engines.torch_engine import TorchEngine
+from nbhelpers.training.setting_up import starting_model
 
 
 @pytest.fixture(scope="module", params=list(PRESETS))
@@ -75,14 +74,14 @@ def test_the_stop_button_resumes_exactly(styled_data, objective, tmp_path, capsy
 
 def test_a_timed_run_keeps_its_clock_across_a_stop(data, tmp_path, monkeypatch):
     now = [0.0]
-    monkeypatch.setattr(supervisor, "time", type("Clock", (), {"monotonic": lambda: now[0]}))
-    backward = TorchEngine.backward
+    monkeypatch.setattr(loop, "time", type("Clock", (), {"monotonic": lambda: now[0]}))
+    parts = TorchEngine.parts
 
     def two_second_step(self, batch, step):
         now[0] += 5000 if step == 20 else 2  # and once, the laptop sleeps
-        return backward(self, batch, step)
+        return parts(self, batch, step)
 
-    monkeypatch.setattr(TorchEngine, "backward", two_second_step)
+    monkeypatch.setattr(TorchEngine, "parts", two_second_step)
     settings = tiny_settings(steps=None, minutes=1)
     train_until_stopped(data, settings, tmp_path / "run", step=10)
     now[0] += 1000
@@ -133,20 +132,20 @@ def test_someone_elses_files_are_left_alone(data, tmp_path):
 
 
 @pytest.mark.parametrize(("disk", "binned"), [("drive", b""), ("laptop", b"weights")])
-def test_an_old_checkpoint_is_emptied_only_for_drives_bin(tmp_path, monkeypatch, disk, binned):
-    def write(checkpoint):
-        (checkpoint / "plain").write_bytes(b"weights")
-
+def test_an_old_checkpoint_is_emptied_only_for_drives_bin(
+    data, tmp_path, monkeypatch, disk, binned
+):
     monkeypatch.setattr(colab, "MOUNT", tmp_path.resolve() / "drive")
-    folder = RunFolder({}, "lesson", tmp_path / disk)
-    folder.write_checkpoint(1, write)
+    for step in (1, 2):
+        train_until_stopped(data, tiny_settings(), tmp_path / disk, step)
     (tmp_path / "elsewhere").write_bytes(b"weights")
-    (folder.newest_checkpoint() / "link").symlink_to(tmp_path / "elsewhere")
+    oldest = tmp_path / disk / "checkpoints/step-000000001"
+    (oldest / "link").symlink_to(tmp_path / "elsewhere")
     monkeypatch.setattr(shutil, "rmtree", lambda path: path.rename(tmp_path / "bin"))
-    folder.write_checkpoint(2, write)
-    assert (tmp_path / "bin/plain").read_bytes() == binned
-    for kept in (tmp_path / "elsewhere", folder.newest_checkpoint() / "plain"):
-        assert kept.read_bytes() == b"weights"
+    train_until_stopped(data, tiny_settings(), tmp_path / disk, 3)
+    assert bool((tmp_path / "bin/engine.pt").read_bytes()) is bool(binned)
+    assert (tmp_path / "elsewhere").read_bytes() == b"weights"
+    assert all(file.stat().st_size for file in (tmp_path / disk).glob("checkpoints/*/*"))
 
 
 def test_two_runs_cannot_share_a_folder(data, tmp_path):
@@ -163,16 +162,16 @@ def test_a_setting_changed_without_its_cell_is_caught(data, runs, changes, messa
     assert not runs.exists()
 
 
-def fill_the_disk(supervisor):
+def fill_the_disk(scores):
     def save_state(folder):
         (folder / "half").write_bytes(b"...")
         raise OSError("No space left on device")
 
-    supervisor.engine.save_state = save_state
+    scores.engine.save_state = save_state
 
 
-def ruin_the_weights(supervisor):
-    next(supervisor.engine.model.parameters()).data.fill_(float("nan"))
+def ruin_the_weights(scores):
+    next(scores.engine.model.parameters()).data.fill_(float("nan"))
 
 
 @pytest.mark.parametrize(
@@ -231,8 +230,8 @@ def test_the_model_folder_loads_without_nbhelpers(styled_data, objective, tmp_pa
 ALWAYS_CHECKPOINTING = """
 import sys
 from nbhelpers.cli import main
-from nbhelpers.training.supervisor import Supervisor
-Supervisor._checkpoint_due = property(lambda self: 0, lambda self, when: None)
+from nbhelpers.training.runs import checkpoints
+checkpoints.SECONDS_APART = 0
 main(sys.argv[1:])
 """
 
@@ -254,4 +253,4 @@ def test_a_run_killed_at_random_moments_ends_with_the_same_weights(objective, tm
             process.kill()
     assert "Resuming from step" in subprocess.check_output([*NBHELPERS, *arguments], text=True)
     assert largest_difference(tmp_path / "whole", tmp_path / "killed") == 0
-    assert len(list(checkpoints.iterdir())) == 1
+    assert len(list(checkpoints.iterdir())) == 2

@@ -15,10 +15,10 @@ from nbhelpers.corpus.questions import common_phrase
 from nbhelpers.infilling import fill_gap, fill_gap_at_once
 from nbhelpers.objectives import objective_named
 from nbhelpers.objectives.masking import mask_tokens
-from nbhelpers.presets import PRESETS
 from nbhelpers.probing import pair_accuracy, sentence_score
+from nbhelpers.settings.presets import PRESETS
 from nbhelpers.training import prepare, train
-from nbhelpers.training.report import diagnosis
+from nbhelpers.training.runs.report import diagnosis
 from nbhelpers.views import show
 
 WORDS = {
@@ -72,7 +72,7 @@ def test_the_pipelines_defaults_stay_within_the_context(trained):
 @every_objective
 def test_any_objective_prefers_the_order_that_it_was_taught(trained, objective):
     run, data = trained("Russian", objective)
-    model = objective_named(objective).load_model(run.model_folder, tiny_settings(objective))
+    model = run.model
     words = WORDS["Russian"][0].split()
     pairs = [(" ".join(words[n : n + 4]), " ".join(words[n : n + 4][::-1])) for n in range(5)]
     probes = {"taught": pairs, "reversed": [pair[::-1] for pair in pairs]}

@@ -5,11 +5,15 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import snapshot, tiny_settings
+from support import prose, snapshot, tiny_settings
 
+from nbhelpers.cli import main
 from nbhelpers.corpus import load_corpus
+from nbhelpers.corpus.sources import DEFAULT_CORPORA
 from nbhelpers.errors import NbhelpersError
 from nbhelpers.settings import choose_settings
+from nbhelpers.tagging.reading import Sentence
+from nbhelpers.tagging.tagger import Tagger, train_tagger
 from nbhelpers.training import prepare, train
 
 STORED = Path(__file__).with_name("stored")
@@ -40,3 +44,32 @@ def test_on_other_text_it_says_so_and_can_be_gone_on_from(stored, practice, tmp_
     ours = run.metrics["history"][0]
     assert ours["validation_loss"] == pytest.approx(theirs["validation_loss"], rel=1e-5)
     assert snapshot(folder) == before
+
+
+@pytest.mark.parametrize("stored", sorted(STORED.glob("format-1-?lm")), ids=lambda path: path.name)
+def test_it_supplies_its_settings_and_asks_for_its_corpus(stored, tmp_path, capsys, monkeypatch):
+    monkeypatch.setitem(DEFAULT_CORPORA, stored.name[-3:], (tmp_path / "other.txt", None))
+    (tmp_path / "other.txt").write_text("\n".join(prose(500)), "utf-8")
+    command = [
+        "train",
+        stored.name[-3:],
+        "--output",
+        str(shutil.copytree(stored, tmp_path / "run")),
+    ]
+    assert main(command) == 1
+    assert "give --corpus" in capsys.readouterr().err
+    assert main([*command, "--corpus", "practice"]) == 0
+    assert "Resuming from step 3 " in capsys.readouterr().out
+
+
+def test_it_is_found_among_the_default_folders(practice, runs):
+    folder = shutil.copytree(STORED / "format-1-mlm", runs / "01_esperberto/0123456789")
+    assert train(*prepare(practice, tiny_settings(**SIZES))).folder == folder
+
+
+def test_a_tagger_still_resumes(tmp_path, capsys):
+    folder = shutil.copytree(STORED / "format-1-tagger", tmp_path / "run")
+    known, new = Sentence.of(["la", "hundo"], ["DET", "NOUN"]), Sentence.of(["kato"], ["NOUN"])
+    train_tagger(STORED / "format-1-model", [known], [new], steps=6, output=folder)
+    assert "Resuming from step 3 " in capsys.readouterr().out
+    assert Tagger.load(folder)([known]) == [["DET", "NOUN"]]

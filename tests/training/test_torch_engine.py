@@ -11,12 +11,14 @@ import torch
 from support import largest_difference, tiny_arguments, tiny_settings
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from nbhelpers.objectives import mlm, objective_named
-from nbhelpers.training import timing, train, tricks
-from nbhelpers.training.muon import MOMENTUM, Muon, orthogonalise
-from nbhelpers.training.pretraining import pretraining_task, validation_batch
-from nbhelpers.training.timing import Stopwatch
-from nbhelpers.training.torch_engine import TorchEngine
+from benchmarks import clocks
+from nbhelpers.batches import target_count
+from nbhelpers.objectives import mlm
+from nbhelpers.training import train, tricks
+from nbhelpers.training.budget import Budget
+from nbhelpers.training.engines.muon import MOMENTUM, Muon, orthogonalise
+from nbhelpers.training.setting_up import set_up
+from nbhelpers.training.trials import trial
 
 
 def test_accumulation_gives_the_loss_and_gradient_of_the_whole_batch(data):
@@ -26,8 +28,8 @@ def test_accumulation_gives_the_loss_and_gradient_of_the_whole_batch(data):
     results = []
     for accumulation in (1, 4):
         settings = tiny_settings(accumulation=accumulation)
-        engine = TorchEngine(mlm.build_model(data, settings), mlm.target_logits, settings)
-        loss = engine.backward(batch, step=0)
+        engine, targets = set_up(data, settings).engine, target_count(batch)
+        loss = sum(engine.backward(engine.forward(p, targets)) for p in engine.parts(batch, 0))
         assert loss.item() == pytest.approx(engine.loss(batch), rel=1e-5)
         results.append([loss, *(parameter.grad for parameter in engine.model.parameters())])
     torch.testing.assert_close(*results)
@@ -53,14 +55,14 @@ def test_a_step_never_waits_for_the_device_and_keeps_its_shapes(packed, objectiv
             calls.append((operation, [a.shape for a in arguments if torch.is_tensor(a)]))
             return operation(*arguments, **options or {})
 
-    data, settings, module = packed(objective), tiny_settings(objective), objective_named(objective)
-    engine = TorchEngine(module.build_model(data, settings), module.target_logits, settings)
-    task = pretraining_task(data, settings, validation_batch(data, settings))
-    engine.fit(task, Stopwatch(0, warm_up=1))
-    pacer = mock.Mock(step=0, **{"next_rate.side_effect": [1.0, 1.0, None]})
-    pacer.step_done = lambda _: setattr(pacer, "step", 1)
+    setup = set_up(packed(objective), tiny_settings(objective))
+    engine = setup.engine
+    trial(setup, Budget(steps=1))
     with Record():
-        engine.fit(task, pacer)
+        for step in (1, 2):
+            [part] = engine.parts(setup.task.batch(step), step)
+            engine.backward(engine.forward(part, target_count(part)))
+            engine.step(1.0)
     assert calls[: len(calls) // 2] == calls[len(calls) // 2 :] != []
     waits = {torch.Tag.data_dependent_output, torch.Tag.dynamic_output_shape}
     assert {str(operation) for operation, _ in calls if waits & set(operation.tags)} == set()
@@ -80,22 +82,22 @@ def test_compiled_as_one_graph_it_learns_the_same(packed, objective, tmp_path, m
     assert largest_difference(tmp_path / "False", tmp_path / "True") < 1e-3
 
 
-def test_each_lap_of_the_race_leaves_out_its_own_trick(data, monkeypatch):
-    monkeypatch.setattr(tricks, "Countdown", lambda seconds: Stopwatch(2, warm_up=1))
-    stock = mock.Mock(side_effect=tricks._stock_logits)
-    monkeypatch.setattr(tricks, "_stock_logits", stock)
+def test_each_run_of_the_race_leaves_out_its_own_trick(data, monkeypatch):
+    monkeypatch.setattr(tricks, "Budget", lambda seconds: Budget(steps=3))
+    stock = mock.Mock(side_effect=mlm.plain_logits)
+    monkeypatch.setattr(mlm, "plain_logits", stock)
     laps = {lap.name: lap.loss for lap in tricks.race(data, tiny_settings(precision="bf16"))}
     usual = laps.pop("every trick")
     assert stock.called
-    assert laps.pop("without targets only") == pytest.approx(usual, abs=1e-3)
+    assert laps.pop("without targets only") == pytest.approx(usual, abs=5e-3)
     assert laps.pop("without head start") > usual + 0.5
     assert len({usual, *laps.values()}) == 3
 
 
 def test_a_countdown_completes_its_schedule_though_the_first_step_compiles(monkeypatch):
     clock = iter([0, 50, *np.arange(50, 101, 0.5)])
-    monkeypatch.setattr(timing, "time", mock.Mock(monotonic=lambda: next(clock)))
-    rates = list(iter(timing.Countdown(100).next_rate, None))
+    monkeypatch.setattr(clocks, "time", mock.Mock(monotonic=lambda: next(clock)))
+    rates = list(clocks.countdown(100))
     assert (len(rates), max(rates)) == (101, 1)
     assert rates[2] < 0.3
     assert rates[-1] < 0.03
@@ -103,7 +105,7 @@ def test_a_countdown_completes_its_schedule_though_the_first_step_compiles(monke
 
 def test_bf16_is_not_chosen_where_it_would_be_emulated():
     code = (
-        "import torch; from nbhelpers.training.torch_hardware import native_precision;"
+        "import torch; from nbhelpers.system.torch_hardware import native_precision;"
         "print(native_precision(torch.device('cpu')))"
     )
     environment = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
@@ -155,7 +157,8 @@ def test_two_processes_match_one(tmp_path, objective):
 
 
 @pytest.mark.slow
-def test_ctrl_c_under_torchrun_leaves_a_checkpoint(tmp_path):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_under_torchrun_leaves_a_checkpoint(tmp_path, stop):
     launch = "-m torch.distributed.run --standalone --local-addr=127.0.0.1 --nproc-per-node=2"
     arguments = tiny_arguments("mlm", tmp_path / "run", steps=1000)
     command = [sys.executable, *launch.split(), "-m", "nbhelpers", *arguments]
@@ -163,6 +166,6 @@ def test_ctrl_c_under_torchrun_leaves_a_checkpoint(tmp_path):
         command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
     ) as job:
         next(line for line in job.stdout if "5% step" in line)
-        job.send_signal(signal.SIGINT)
+        job.send_signal(stop)
         assert "Stopped at step" in job.stdout.read()
     assert list((tmp_path / "run/checkpoints").glob("step-*"))

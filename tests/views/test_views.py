@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from support import dataset
 
+from nbhelpers.display.picture import Picture, canvas
 from nbhelpers.objectives.masking import mask_tokens
 from nbhelpers.views import plots, show
-from nbhelpers.views.picture import Picture, canvas
 
 HOSTILE = "<script>alert(1)</script> $x$"
 

@@ -1,0 +1,1 @@
+"""HTML and pictures, for anything that is shown in a notebook."""

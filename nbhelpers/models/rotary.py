@@ -1,0 +1,21 @@
+"""A head start for models with rotary positions: heads that begin by looking at neighbours.
+
+Such a model turns each pair of a query's dimensions by an angle that grows with its position, and
+each key's too. So a constant query and key match best at one distance, and biases can supply them.
+"""
+
+import torch
+
+BASE = 200.0  # rope_theta; the usual 10,000 spends most dimensions on distances beyond a block
+
+
+def neighbour_biases(
+    heads: int, size: int, offsets: tuple[int, ...], peak_score: float
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """For the queries and the keys. Dimension n is paired with dimension n + size / 2."""
+    speeds = BASE ** -(torch.arange(0, size, 2) / size)
+    is_fast = speeds > 0.2  # slower pairs hardly tell one neighbour from the next
+    length = (peak_score * size**0.5 / is_fast.sum()).sqrt() * is_fast
+    turns = torch.tensor([offsets[head % len(offsets)] for head in range(heads)])[:, None] * speeds
+    query = torch.cat([length * turns.cos(), length * turns.sin()], 1)
+    return query.flatten(), torch.cat([length, 0 * length]).repeat(heads)

@@ -1,0 +1,1 @@
+"""The machine and the outside world: files, downloads, devices and versions."""
