@@ -8,8 +8,8 @@ import numpy as np
 from nbhelpers.errors import NbhelpersError
 from nbhelpers.models.calling import is_keras, numpy_logits
 from nbhelpers.system.quiet import quiet_transformers
+from nbhelpers.tokenizer import tokenizer_fingerprint
 
-_AWKWARD_TEXT = "Ŝi  diris: «Don't!» 12345 日本語\n\tThe END."
 SEES_TARGETS = (
     "This model can see its targets: its logits at position {seen} changed when only later tokens "
     "did. In causal LM the next token is the answer, so it would learn to copy, reach a wonderful "
@@ -52,7 +52,7 @@ def check_logits(model: Any, ids: np.ndarray, vocab_size: int, is_causal: bool) 
             raise NbhelpersError(MIXES_ROWS)
 
 
-def check_tokenizer_reloads(config: Any, tokenizer: Any, sample: str) -> None:
+def check_tokenizer_reloads(config: Any, tokenizer: Any) -> None:
     """For some model types, AutoTokenizer ignores the saved rules and applies that family's."""
     from transformers import AutoTokenizer  # only now, as it loads PyTorch
 
@@ -60,10 +60,7 @@ def check_tokenizer_reloads(config: Any, tokenizer: Any, sample: str) -> None:
         config.save_pretrained(folder)
         tokenizer.save_pretrained(folder)
         reloaded = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-        ours, theirs = (
-            each([sample, _AWKWARD_TEXT])["input_ids"] for each in (tokenizer, reloaded)
-        )
-    if ours != theirs:
+    if tokenizer_fingerprint(reloaded) != tokenizer_fingerprint(tokenizer):
         raise NbhelpersError(
             f"{config.model_type} cannot be trained with this tokenizer: for that type, "
             f"AutoTokenizer always builds a {type(reloaded).__name__}, which cuts text by its own "

@@ -34,8 +34,17 @@ def _keras_copy(model: Any) -> Any:
             if isinstance(each, keras.Operation) and id(each) not in layers:
                 waiting.append(layers.setdefault(id(each), each))
     twins: dict[int, Any] = {key: object.__new__(type(layer)) for key, layer in layers.items()}
+
+    def copied(value: Any) -> Any:
+        """Keras's own lists and dicts refuse to be filled once a layer is built."""
+        if isinstance(value, dict):
+            return {name: copied(each) for name, each in value.items()}
+        if isinstance(value, list):
+            return [copied(each) for each in value]
+        return copy.deepcopy(value, twins)
+
     for key, layer in layers.items():
-        vars(twins[key]).update(copy.deepcopy(vars(layer), twins))
+        vars(twins[key]).update(copied(vars(layer)))
     return twins[id(model)]
 
 

@@ -35,11 +35,10 @@ def prepare(
 
 def _tokenizer(corpus: Corpus, settings: Settings, output: Output) -> PreTrainedTokenizerFast:
     """That of the run that this continues, or of the model to start from, or else a new one."""
-    if output is not None:
-        folder = run_folder(request(corpus, settings), settings, output)
-        folder.check()  # a refusal should not wait for the tokenizing
-        if folder.tokenizer.is_dir():
-            return load_tokenizer(folder.tokenizer)
+    folder = run_folder(request(corpus, settings), settings, output)
+    folder.check()  # a refusal should not wait for the tokenizing
+    if folder.tokenizer.is_dir():
+        return load_tokenizer(folder.tokenizer)
     if settings.start_from:
         return auto_tokenizer(starting_folder(settings.start_from))
     return train_tokenizer(corpus.train, settings)

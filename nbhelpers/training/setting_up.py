@@ -86,7 +86,7 @@ def starting_model(data: PackedCorpus, settings: Settings) -> Any:
         return architecture.load(folder, settings)
     model = architecture.build(data, settings)
     if (settings.objective, settings.architecture, settings.framework) not in TUNED:
-        check_tokenizer_reloads(model.config, data.tokenizer, data.corpus.train[0]["text"])
+        check_tokenizer_reloads(model.config, data.tokenizer)
         try:
             _check(own.shaken(model), data, settings)
         except Exception as error:  # some types fail only when they run, each in its own way
@@ -106,7 +106,7 @@ def _own_model(model: Any, data: PackedCorpus, settings: Settings) -> tuple[Any,
     _check(shaken, data, settings)
     is_stock = own.is_stock(shaken, _two_rows(data))
     if is_stock and not is_keras(model):
-        check_tokenizer_reloads(model.config, data.tokenizer, data.corpus.train[0]["text"])
+        check_tokenizer_reloads(model.config, data.tokenizer)
     return model, is_stock
 
 

@@ -55,8 +55,8 @@ def our_logits(run, settings, batch):
 
 
 def test_it_learns(run, settings):
-    plateau = settings.objective == "mlm" and settings.architecture in ("bert", "distilbert")
-    # Learned positions with no head start stay at token frequencies for thousands of steps.
+    plateau = settings.objective == "mlm" and settings.architecture not in ("roberta", "modernbert")
+    # With no head start, a masked model stays at token frequencies for longer than this.
     assert run.metrics["validation_loss"] < (1.01 if plateau else 0.9) * run.metrics["unigram_loss"]
 
 

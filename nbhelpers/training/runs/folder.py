@@ -43,8 +43,11 @@ class RunFolder:
         runs = storage.runs_root() / lesson
         if self.request.get("own_parts"):  # code has no fingerprint, so no earlier run is this one
             return runs / f"own-{uuid.uuid4().hex[:10]}"
-        same = (run for run, theirs in _stored(runs) if self._defaults | theirs == self.request)
-        return next(same, runs / storage.digest(self.request)[:10])
+        for run, theirs in _stored(runs):
+            is_same = (self._defaults | theirs).items() >= self.request.items()
+            if is_same and not theirs.get("own_parts"):
+                return run
+        return runs / storage.digest(self.request)[:10]
 
     def __str__(self) -> str:
         return storage.short_path(self.path)
