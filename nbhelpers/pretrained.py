@@ -32,7 +32,8 @@ def load_pretrained(kind: Any, name: ModelName, new_head: bool = False, **change
         raise NbhelpersError(f"{name} could not be loaded: {error}") from error
     lacking = [*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])]
     if new_head:
-        lacking = [key for key in lacking if key.startswith(f"{model.base_model_prefix}.")]
+        body = (key for key in lacking if key.startswith(f"{model.base_model_prefix}."))
+        lacking = [key for key in body if ".pooler." not in key]  # only a classifier has that
     if lacking:
         raise NbhelpersError(
             f"{name} has no weights that fit {', '.join(sorted(lacking)[:4])}, "

@@ -2,12 +2,16 @@
 
 import re
 
+import regex
+
 # Thai, Lao, Tibetan, Myanmar and Khmer; then Chinese and Japanese, with their punctuation.
 UNSPACED_RANGES = (
     "\u0e00-\u109f\u1780-\u17ff"
     "\u2e80-\u2fdf\u3001-\u312f\u3190-\u9fff\uf900-\ufaff\uff01-\uff9f\U00020000-\U0003ffff"
 )
 UNSPACED = re.compile(f"[{UNSPACED_RANGES}]")
+# A run of letters and digits; or else one character, with its accents.
+WORD = regex.compile(rf"(?:(?![{UNSPACED_RANGES}])[\p{{L}}\p{{M}}\p{{N}}])+|\S\p{{M}}*")
 
 
 def space_between(before: str, after: str) -> str:

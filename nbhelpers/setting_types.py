@@ -21,6 +21,7 @@ _RANGES = {
     "seed": (0, 2**32 - 1),
     "dropout": (0, 0.9),
     "weight_decay": (0, 1),
+    "embedding_rate": (0, 1000),
 }
 DEVICES = ("auto", "cpu", "cuda", "mps")
 USUAL_ARCHITECTURES = {"mlm": "roberta", "clm": "gpt2", "plm": "xlnet"}
@@ -47,7 +48,7 @@ class TrainingSettings:
     weight_decay: float = 0.1
     dropout: float = 0.0
     muon: bool = True  # for the weight matrices; if not, AdamW trains those too
-    embedding_rate: float = 1.0  # input embeddings learn at this multiple of the learning rate
+    embedding_rate: float = 1.0  # input embeddings learn at this multiple of it; 0 freezes them
 
     # Training ends at whichever of these comes first.
     steps: int | None = None
@@ -101,8 +102,7 @@ class TrainingSettings:
         return {name: value for name, value in self.values().items() if name not in _MECHANICS}
 
     def defaults(self) -> dict[str, Any]:
-        """What a stored run had, for any setting that it does not mention."""
-        return {each.name: each.default for each in fields(self) if each.default is not MISSING}
+        return stored_defaults(self.values()) | _defaults_of(type(self))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -140,9 +140,18 @@ class Settings(TrainingSettings):
                 f"Only gpt2 runs in TensorFlow. For {self.architecture}, framework must be torch."
             )
 
-    def defaults(self) -> dict[str, Any]:
-        usual = USUAL_ARCHITECTURES[self.objective]
-        return super().defaults() | {"architecture": usual, "framework": usual_framework(usual)}
+
+def stored_defaults(request: dict[str, Any]) -> dict[str, Any]:
+    """What a stored run had, for any setting that its request does not mention."""
+    if "objective" not in request:
+        return _defaults_of(TrainingSettings)
+    usual = USUAL_ARCHITECTURES[request["objective"]]
+    return _defaults_of(Settings) | {"architecture": usual, "framework": usual_framework(usual)}
+
+
+def _defaults_of(kind: type[TrainingSettings]) -> dict[str, Any]:
+    known = (each for each in fields(kind) if each.compare and each.default is not MISSING)
+    return {each.name: each.default for each in known if each.name not in _MECHANICS}
 
 
 def usual_framework(architecture: str) -> str:

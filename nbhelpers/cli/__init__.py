@@ -6,10 +6,26 @@ import sys
 from collections.abc import Sequence
 
 from nbhelpers import __version__
-from nbhelpers.cli import advise, corpus, doctor, download, lessons, run, train, upload
+from nbhelpers.cli import (
+    advise,
+    compare,
+    corpus,
+    doctor,
+    download,
+    evaluate,
+    finetune,
+    lessons,
+    predict,
+    run,
+    train,
+    upload,
+)
 from nbhelpers.errors import NbhelpersError
 
-COMMANDS = (run, train, advise, corpus, download, lessons, doctor, upload)
+COMMANDS = (
+    *(run, train, evaluate, compare, predict, finetune),
+    *(advise, corpus, download, lessons, doctor, upload),
+)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -1,12 +1,17 @@
 """Options that several commands share."""
 
 import argparse
+import json
+import sys
+from collections.abc import Callable
+from contextlib import redirect_stdout
 from typing import Any
 
-from nbhelpers.setting_types import from_text
+from nbhelpers.setting_types import DEVICES, from_text
 
+MODEL_HELP = "a run folder, a model folder or a Hub name"
 CORPUS_HELP = (
-    "a name (esperanto, wikitext-2, practice), file, folder, glob "
+    "a name (esperanto, oz, wikitext-2, practice), file, folder, glob "
     "or Hub data set (OWNER/NAME[:CONFIG])"
 )
 
@@ -31,8 +36,27 @@ def changes(options: argparse.Namespace, *flags: str) -> dict[str, Any]:
 
 def add_reading(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--unit", help="one document in a text file: line, paragraph or file")
+    add_table_reading(parser)
+
+
+def add_table_reading(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--column", metavar="NAME", help="the field of a table that holds the text")
     parser.add_argument("--encoding", metavar="NAME", help="default: UTF-8, or a byte order mark's")
+
+
+def add_label(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--label", metavar="NAME", help="the labels' column; for tags, its number")
+
+
+def add_device_and_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--device", choices=DEVICES, default="auto")
+    parser.add_argument("--json", action="store_true", help="print a list of objects")
+
+
+def print_result(work: Callable[[], Any], as_json: bool) -> None:
+    with redirect_stdout(sys.stderr):  # so that only the result goes down a pipe
+        result = work()
+    print(json.dumps(list(result), indent=2) if as_json else result)
 
 
 def add_validation(parser: argparse.ArgumentParser) -> None:

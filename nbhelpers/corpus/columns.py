@@ -24,14 +24,23 @@ def column_documents(rows: Iterable[Row], column: str | None, origin: str) -> It
     rows = iter(rows)
     if not (head := sample_rows(rows)):
         return
-    path = _text_column(head, column, origin)
+    path = text_column(head, column, origin)
     for number, row in enumerate(chain(head, rows), 1):
-        if (text := _as_text(_at(row, path))) is None:
+        if (text := text_at(row, path)) is None:
             name = ".".join(path)
             raise NbhelpersError(f"{origin}, record {number}: there is no text in {name!r}.")
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-        # JSON can spell half an emoji, which no encoder accepts.
-        yield from cut_to_size([text.encode(errors="replace").decode()])
+        yield from cut_to_size([text])
+
+
+def text_at(row: Row, path: tuple[str, ...]) -> str | None:
+    if (text := _as_text(_at(row, path))) is None:
+        return None
+    # JSON can spell half an emoji, which no encoder accepts.
+    return text.replace("\r\n", "\n").replace("\r", "\n").encode(errors="replace").decode()
+
+
+def is_id_name(name: str) -> bool:
+    return bool(_ID_NAME.fullmatch(name))
 
 
 def sample_rows[Item](rows: Iterator[Item]) -> list[Item]:
@@ -74,7 +83,7 @@ def _paths(row: Row, depth: int = 3) -> Iterator[tuple[str, ...]]:
             yield (name,)
 
 
-def _text_column(head: list[Row], wanted: str | None, origin: str) -> tuple[str, ...]:
+def text_column(head: list[Row], wanted: str | None, origin: str) -> tuple[str, ...]:
     paths = list(dict.fromkeys(path for row in head for path in _paths(row)))
     for name in [wanted] if wanted else ["text", *CHATS]:
         named = [path for path in paths if ".".join(path).lower() == name.lower()]
@@ -93,11 +102,11 @@ def _text_column(head: list[Row], wanted: str | None, origin: str) -> tuple[str,
 
 
 def _texts(head: list[Row], path: tuple[str, ...]) -> list[str]:
-    return [text for row in head if (text := (_as_text(_at(row, path)) or "").strip())]
+    return [text for row in head if (text := (text_at(row, path) or "").strip())]
 
 
 def _candidates(head: list[Row], paths: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
-    texts = {path: _texts(head, path) for path in paths if not _ID_NAME.fullmatch(path[-1])}
+    texts = {path: _texts(head, path) for path in paths if not is_id_name(path[-1])}
     texts = {path: values for path, values in texts.items() if _are_words(values)}
     sizes = {path: sum(map(len, values)) for path, values in texts.items()}
     plain = [p for p in texts if any(isinstance(row.get(p[0]), str) for row in head)]

@@ -40,18 +40,26 @@ def read_documents(path: Path, reading: Reading) -> Iterator[str]:
             f"{path} is a {kind} file, whose markup would be trained on. Save it as plain text, "
             "or ask for it as it is: --unit file, or unit='file' in Python."
         )
+    if kind in formats.ROWS:
+        rows = read_rows(path, reading.encoding, reading.column)
+        return column_documents(rows, reading.column, str(path))
+    unit = "file" if kind in formats.CODE and reading.unit == "auto" else reading.unit
+    lines = opening.read_lines(path, reading.encoding)
+    return split_documents(lines, unit, is_markdown=kind in formats.MARKDOWN)
+
+
+def read_rows(path: Path, encoding: str, column: str | None = None) -> Iterator[Row]:
+    """A table's rows. `column` helps to tell whether the first is a header."""
+    if not path.is_file():
+        raise NbhelpersError(f"There is no file {path}.")
+    kind = formats.format_of(path)
     if kind == ".parquet":
-        batches = opening.parquet_batches(path)
-        rows: Iterator[Row] = (row for batch, _ in batches for row in batch.to_pylist())
-    elif kind in formats.JSON:
-        rows = _json_rows(path, reading.encoding)
-    elif kind in formats.TABLES:
-        rows = table_rows(path, reading.encoding, reading.column)
-    else:
-        unit = "file" if kind in formats.CODE and reading.unit == "auto" else reading.unit
-        lines = opening.read_lines(path, reading.encoding)
-        return split_documents(lines, unit, is_markdown=kind in formats.MARKDOWN)
-    return column_documents(rows, reading.column, str(path))
+        return (row for batch, _ in opening.parquet_batches(path) for row in batch.to_pylist())
+    if kind in formats.JSON:
+        return _json_rows(path, encoding)
+    if kind in (*formats.TABLES, ".txt"):  # which is what a spreadsheet calls a TSV
+        return table_rows(path, encoding, column)
+    raise NbhelpersError(f"{path} must be a table: CSV, TSV, JSON Lines or Parquet.")
 
 
 def _json_rows(path: Path, encoding: str) -> Iterator[Row]:

@@ -7,12 +7,13 @@ MARKDOWN = (".md", ".markdown", ".rst")
 TEXT = (".txt", ".text", *MARKDOWN)
 JSON = (".jsonl", ".ndjson", ".json")
 TABLES = (".csv", ".tsv")
+ROWS = (*JSON, *TABLES, ".parquet")
 CODE = (
     *(".py", ".pyi", ".js", ".jsx", ".ts", ".tsx", ".java", ".kt", ".scala", ".cs", ".swift"),
     *(".c", ".h", ".cc", ".cpp", ".hpp", ".cu", ".rs", ".go", ".rb", ".php", ".pl", ".lua"),
     *(".r", ".jl", ".hs", ".ml", ".lisp", ".clj", ".ex", ".erl", ".dart", ".sh", ".sql"),
 )
-READ = (*TEXT, *JSON, *TABLES, ".parquet", *CODE)
+READ = (*TEXT, *ROWS, *CODE)
 # Read as they are, these would teach a model tags and time stamps.
 MARKUP = (".html", ".htm", ".xhtml", ".xml", ".svg", ".srt", ".vtt", ".ipynb")
 UNSUPPORTED = (

@@ -21,6 +21,7 @@ from nbhelpers.system.storage import cached_folder, digest, discard, read_json, 
 Sources = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 _CACHE_VERSION = 2  # raise it when the same files would be cleaned or split differently
+SCORED_HUB_MEGABYTES = 1
 OFFLINE_NOTICE = (
     "There is no connection, so the {wanted} corpus could not be downloaded. "
     "This run uses `practice` instead: synthetic Esperanto from a small grammar, "
@@ -120,6 +121,24 @@ def lesson_corpus(
     return or_else_offline(
         lambda: load(small), lambda: replace(load("practice"), notice=notice), notice
     )
+
+
+def text_to_score(given: Sources | Corpus, **reading: Any) -> tuple[Dataset, list[str]]:
+    """All of some files, or a corpus's validation text; and notes on what was read."""
+    if given == "practice":
+        given = load_corpus(given)
+    if isinstance(given, Corpus):
+        return given.validation, []
+    sources = _resolve_all(given, Reading(**reading), SCORED_HUB_MEGABYTES)
+    notes = [note for source in sources for note in source.notes]
+
+    def write(folder: Path) -> None:
+        documents = (text for source in sources for text in (source.validation or source.train)())
+        if not write_documents(documents, folder / "text.arrow").documents:
+            raise NbhelpersError(" ".join(["There is no text to score.", *notes]))
+
+    folder = cached_folder("scored", digest(_CACHE_VERSION, [s.key for s in sources]), write)
+    return Dataset.from_file(str(folder / "text.arrow")), notes
 
 
 def texts(dataset: Dataset) -> Iterator[str]:

@@ -17,7 +17,7 @@ from nbhelpers.errors import NbhelpersError
 from nbhelpers.system import hub
 from nbhelpers.system.storage import digest, file_digest, printable
 
-DOWNLOADED = {"esperanto": "eo", "wikitext-2": "en"}  # name: language
+DOWNLOADED = {"esperanto": "eo", "wikitext-2": "en", "oz": "en"}  # name: language
 NAMES = (*DOWNLOADED, "practice")
 # For each objective: the small corpus of `quick` and `workshop`, and the large one of `full`.
 DEFAULT_CORPORA = {

@@ -1,7 +1,7 @@
 """Small pieces of HTML. Every plain string is escaped on its way in, so text stays text."""
 
 import html
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 # Translucent, so that the theme's own text colour stays legible on them, light or dark.
@@ -73,3 +73,18 @@ def passage(text: str, span: tuple[int, int], around: int = 300) -> Markup:
     before = "…" * (start > around) + text[max(0, start - around) : start]
     after = text[end : end + around] + "…" * (end + around < len(text))
     return joined([before, marked(text[start:end]), after], separator="")
+
+
+def table_of(rows: Sequence[Mapping[str, object]]) -> Markup:
+    """A column for each key that any row has. As plain text, the columns line up."""
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    cells = [[as_markup(row.get(name, "")) for name in names] for row in rows]
+    lines = [names, *([cell.text for cell in row] for row in cells)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    text = "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+    return Markup(table(names, cells).html, text)
+
+
+def with_notes(view: Markup, notes: Sequence[str]) -> Markup:
+    paragraphs = "".join(f"<p>{html.escape(note)}</p>" for note in notes)
+    return Markup(view.html + paragraphs, "\n".join([view.text, *notes]))

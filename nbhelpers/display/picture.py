@@ -4,12 +4,17 @@ import base64
 import html
 import io
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
 
+from nbhelpers.errors import NbhelpersError
+from nbhelpers.system.storage import written_whole
+
 # Okabe and Ito's colours, which stay distinct for colour-blind readers.
 BLUE, ORANGE, GREEN, GREY = "#0072B2", "#E69F00", "#009E73", "#666666"
+COLOURS = (BLUE, ORANGE, GREEN, "#CC79A7", "#56B4E9", "#D55E00", GREY)
 _SHARPNESS = 1.5  # pixels drawn for each one shown
 
 
@@ -28,6 +33,12 @@ class Picture:
         tag = f'<img alt="{alt}" width="{width}" src="data:image/png;base64,{encoded}">'
         data = {"text/html": tag, "image/png": encoded, "text/plain": repr(self)}
         return data, {"image/png": {"width": width, "alt": self.description}}
+
+    def save(self, path: Path) -> None:
+        if (kind := path.suffix.lower()[1:]) not in ("png", "svg", "pdf"):
+            raise NbhelpersError(f"A figure's file must end in .png, .svg or .pdf, and not {path}.")
+        with written_whole(path) as partial:
+            self.figure.savefig(partial, format=kind, dpi=100 * _SHARPNESS, facecolor="white")
 
     def __repr__(self) -> str:
         return self.description

@@ -2,13 +2,14 @@
 
 from typing import Any
 
-import numpy as np
-
+from nbhelpers.blocks import Blocks
 from nbhelpers.models import rotary
+from nbhelpers.models.bigrams import bigram_weights
 from nbhelpers.models.stock import Stock
 from nbhelpers.setting_types import Settings
 
 EMBEDDING_SIZE = 0.5
+BIGRAM = True
 
 
 class Llama(Stock):
@@ -37,7 +38,11 @@ class Llama(Stock):
             layer.self_attn.o_proj.weight.zero_()
             layer.mlp.down_proj.weight.zero_()
 
-    def give_head_start(self, model: Any, token_counts: np.ndarray) -> None:
+    def give_head_start(self, model: Any, text: Blocks) -> None:
+        if BIGRAM:
+            embeddings, head = bigram_weights(text, model.config.hidden_size)
+            model.model.embed_tokens.weight.copy_(EMBEDDING_SIZE * embeddings)
+            model.lm_head.weight.copy_(head)
         heads, size = model.config.num_attention_heads, model.config.head_dim
         query, key = rotary.neighbour_biases(heads, size, (-1, -2, -1, -3), self.peak_score)
         for layer in model.model.layers:

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-import numpy as np
 import torch
 
+from nbhelpers.blocks import Blocks
 from nbhelpers.models import rotary
 from nbhelpers.models.stock import Stock
 from nbhelpers.setting_types import Settings
@@ -25,8 +25,8 @@ class ModernBert(Stock):
             "layer_types": ["full_attention"] * settings.layers,  # a window saves little on a block
         }
 
-    def give_head_start(self, model: Any, token_counts: np.ndarray) -> None:
-        super().give_head_start(model, token_counts)
+    def give_head_start(self, model: Any, text: Blocks) -> None:
+        super().give_head_start(model, text)
         width, heads = model.config.hidden_size, model.config.num_attention_heads
         biases = rotary.neighbour_biases(heads, width // heads, (-1, 1, -2, 2), peak_score=10)
         for layer in model.model.layers:

@@ -1,6 +1,7 @@
 """A model that the user built: copying it, and telling whether it is still a stock one."""
 
 import copy
+import sys
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,7 @@ def _keras_copy(model: Any) -> Any:
             if isinstance(each, keras.Operation) and id(each) not in layers:
                 waiting.append(layers.setdefault(id(each), each))
     twins: dict[int, Any] = {key: object.__new__(type(layer)) for key, layer in layers.items()}
+    twins |= {id(module): module for module in list(sys.modules.values())}  # which are shared
 
     def copied(value: Any) -> Any:
         """Keras's own lists and dicts refuse to be filled once a layer is built."""

@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import torch
 
-from nbhelpers.blocks import log_frequencies
+from nbhelpers.blocks import Blocks, log_frequencies
 from nbhelpers.models import neighbours
 from nbhelpers.models.attention import at_positions, attend
 from nbhelpers.models.stock import Stock
@@ -25,9 +24,9 @@ class Roberta(Stock):
     def options(self, settings: Settings) -> dict[str, Any]:
         return {"type_vocab_size": 1, "initializer_range": 0.025, "layer_norm_eps": 1e-5}
 
-    def give_head_start(self, model: Any, token_counts: np.ndarray) -> None:
+    def give_head_start(self, model: Any, text: Blocks) -> None:
         """Start out knowing how common each token is, with heads that look next door."""
-        model.lm_head.bias.copy_(torch.from_numpy(log_frequencies(token_counts)))
+        model.lm_head.bias.copy_(torch.from_numpy(log_frequencies(text.token_counts)))
 
         width, heads = model.config.hidden_size, model.config.num_attention_heads
         embeddings = model.roberta.embeddings

@@ -5,12 +5,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 import transformers
 from transformers import AutoConfig, PreTrainedTokenizerFast
 
-from nbhelpers.blocks import PackedCorpus, log_frequencies
+from nbhelpers.blocks import Blocks, PackedCorpus, log_frequencies
 from nbhelpers.errors import NbhelpersError
 from nbhelpers.models.architecture import Architecture
 from nbhelpers.models.attention import at_positions
@@ -50,10 +49,10 @@ class Stock(Architecture):
     def initialise(self, model: Any) -> None:
         """Change the starting weights, with or without the head start."""
 
-    def give_head_start(self, model: Any, token_counts: np.ndarray) -> None:
+    def give_head_start(self, model: Any, text: Blocks) -> None:
         """Start out knowing how common each token is, if the head has a bias to hold that."""
         if (bias := getattr(model.get_output_embeddings(), "bias", None)) is not None:
-            bias.copy_(torch.from_numpy(log_frequencies(token_counts)))
+            bias.copy_(torch.from_numpy(log_frequencies(text.token_counts)))
 
     def config(self, tokenizer: PreTrainedTokenizerFast, settings: Settings) -> Any:
         usual = AutoConfig.for_model(self.model_type)
@@ -98,7 +97,7 @@ class Stock(Architecture):
             ) from error
         self.initialise(model)
         if settings.head_start:
-            self.give_head_start(model, data.train.token_counts)
+            self.give_head_start(model, data.train)
         return model
 
     def load(self, folder: Path, settings: Settings) -> Any:

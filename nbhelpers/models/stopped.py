@@ -6,7 +6,7 @@ from typing import Any
 
 from nbhelpers.errors import NbhelpersError
 from nbhelpers.models import architecture_of
-from nbhelpers.setting_types import USUAL_ARCHITECTURES, Settings, usual_framework
+from nbhelpers.setting_types import Settings, stored_defaults
 from nbhelpers.system import storage
 from nbhelpers.system.model_files import ModelName, model_folder, run_record
 from nbhelpers.tokenizer import load_tokenizer
@@ -65,10 +65,8 @@ def _config(run: Path, request: dict[str, Any], weights: dict[str, Any]) -> dict
     """For a checkpoint that holds none: the one that its settings would build."""
     if request["start_from"]:
         print("This checkpoint does not record its model's options, so the usual ones are assumed.")
-    usual = USUAL_ARCHITECTURES[request["objective"]]
     known = {name: value for name, value in request.items() if name in Settings.types()}
-    known |= {"preset": "workshop", "architecture": usual, "framework": usual_framework(usual)}
-    settings = Settings(**known)
+    settings = Settings(**stored_defaults(request) | known, preset="workshop")
     built = architecture_of(settings).config(load_tokenizer(run / "tokenizer"), settings)
     sizes = {option: len(weights[name]) for name, option in _POSITIONS.items() if name in weights}
     return dict(built.to_dict()) | sizes

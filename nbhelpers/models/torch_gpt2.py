@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from nbhelpers.blocks import Blocks
 from nbhelpers.models import gpt2_recipe
 from nbhelpers.models.stock import Stock
 from nbhelpers.setting_types import Settings
@@ -19,10 +20,10 @@ class TorchGPT2(Stock):
     def options(self, settings: Settings) -> dict[str, Any]:
         return gpt2_recipe.options(settings)
 
-    def give_head_start(self, model: Any, token_counts: np.ndarray) -> None:
+    def give_head_start(self, model: Any, text: Blocks) -> None:
         tensors = dict(model.transformer.named_parameters())
         weights = {name: tensor.numpy() for name, tensor in tensors.items()}
         rng = np.random.default_rng(torch.initial_seed())
-        gpt2_recipe.give_head_start(weights, model.config, token_counts, rng)
+        gpt2_recipe.give_head_start(weights, model.config, text.token_counts, rng)
         for name, tensor in tensors.items():
             tensor.copy_(torch.from_numpy(weights[name]))

@@ -3,11 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import torch
 import torch.nn.functional as F
 
-from nbhelpers.blocks import log_frequencies
+from nbhelpers.blocks import Blocks, log_frequencies
 from nbhelpers.models import neighbours
 from nbhelpers.models.attention import attend
 from nbhelpers.models.stock import Stock
@@ -46,10 +45,10 @@ class XLNet(Stock):
             kinds |= dict.fromkeys([own.r_r_bias, own.r_s_bias, own.r_w_bias], "vectors")
         return kinds | {model.transformer.mask_emb: "embeddings"}
 
-    def give_head_start(self, model: Any, token_counts: np.ndarray) -> None:
+    def give_head_start(self, model: Any, text: Blocks) -> None:
         """Start out knowing how common each token is, with heads that look next door."""
         config, xlnet = model.config, model.transformer
-        model.lm_loss.bias.copy_(torch.from_numpy(log_frequencies(token_counts)))
+        model.lm_loss.bias.copy_(torch.from_numpy(log_frequencies(text.token_counts)))
         xlnet.word_embedding.weight.normal_(std=0.7 / config.d_model**0.5)
 
         # A head adds (query + r_r_bias) . (r applied to a distance's waves) to each score. So a

@@ -12,10 +12,11 @@ from transformers import AutoModelForQuestionAnswering
 from nbhelpers.batches import Batch
 from nbhelpers.display import markup
 from nbhelpers.errors import NbhelpersError
+from nbhelpers.evaluation.intervals import Figure
 from nbhelpers.padding import pad_rows
 from nbhelpers.pretrained import auto_tokenizer, load_pretrained
 from nbhelpers.qa.features import Window, build_windows
-from nbhelpers.qa.squad import Question, squad_scores
+from nbhelpers.qa.squad import Question, baseline_answer, squad_figures, squad_scores
 from nbhelpers.system.model_files import ModelName, longest_input, model_fingerprint, model_folder
 from nbhelpers.system.storage import digest
 from nbhelpers.system.torch_hardware import chosen_device
@@ -30,6 +31,16 @@ from nbhelpers.training.fine_tuning import (
 from nbhelpers.training.held_out import unseen
 
 LONGEST_ANSWER = 30  # tokens
+# transformers 5 has no pipeline for this.
+USAGE = """from transformers import AutoModelForQuestionAnswering, AutoTokenizer
+
+tokenizer = AutoTokenizer.from_pretrained("path/to/this/folder")
+model = AutoModelForQuestionAnswering.from_pretrained("path/to/this/folder")
+inputs = tokenizer("What does the fox eat?", "The fox eats berries.", return_tensors="pt")
+logits = model(**inputs)
+start = int(logits.start_logits.argmax())
+end = start + int(logits.end_logits[0, start:].argmax())
+print(tokenizer.decode(inputs["input_ids"][0, start : end + 1]))"""
 
 
 @dataclass(frozen=True)
@@ -107,6 +118,11 @@ class Reader:
     def scores(self, questions: Sequence[Question], threshold: float = -np.inf) -> dict[str, float]:
         return squad_scores(questions, [a.text for a in self.answers(questions, threshold)])
 
+    def figures(self, questions: Sequence[Question]) -> dict[str, Figure]:
+        """With a threshold of 0 if some question has no answer."""
+        threshold = -np.inf if all(question.answers for question in questions) else 0.0
+        return squad_figures(questions, [a.text for a in self.answers(questions, threshold)])
+
 
 def train_reader(
     start: ModelName,
@@ -127,7 +143,6 @@ def train_reader(
     tokenizer = auto_tokenizer(start)
     max_length = model.config.window_length = Reader(model, tokenizer, max_length).max_length
     rows, held_out = (build_windows(tokenizer, part, max_length) for part in (train, test))
-    threshold = -np.inf if all(question.answers for question in test) else 0.0
 
     def collate(windows: Sequence[Window]) -> Batch:
         multiple = 32 if max_length % 32 == 0 else 8
@@ -136,15 +151,15 @@ def train_reader(
         )
         return batch | {"targets": np.array([window.label for window in windows])}
 
-    def scores(tuned: Any) -> dict[str, float]:
-        return Reader(tuned, tokenizer, max_length).scores(test, threshold)
-
     job = Job(
         "Extractive question answerer",
         "06_question_answering",
         collate,
         _logits,
-        scores,
+        lambda tuned: Reader(tuned, tokenizer, max_length).figures(test),
+        lambda: squad_figures(test, list(map(baseline_answer, test))),
+        "the sentence most like the question",
+        usage=USAGE,
         left_out=given - len(test),
     )
     request = {

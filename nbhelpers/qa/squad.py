@@ -11,8 +11,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from nbhelpers.corpus.opening import read_lines
 from nbhelpers.errors import NbhelpersError
+from nbhelpers.evaluation.intervals import Figure, bootstrap
 from nbhelpers.scripts import UNSPACED
 from nbhelpers.system.storage import printable
 
@@ -150,9 +153,29 @@ def word_f1(prediction: str, answer: str) -> float:
 
 def squad_scores(questions: Sequence[Question], predictions: Sequence[str]) -> dict[str, float]:
     """Means, from 0 to 1, of each prediction's best score against any of the right answers."""
-    exact = f1 = 0.0
+    return _means(_tallies(questions, predictions).sum(axis=0))
+
+
+def squad_figures(questions: Sequence[Question], predictions: Sequence[str]) -> dict[str, Figure]:
+    return bootstrap(_tallies(questions, predictions), _means)
+
+
+def _tallies(questions: Sequence[Question], predictions: Sequence[str]) -> np.ndarray:
+    tallies = []
     for question, prediction in zip(questions, predictions, strict=True):
         answers = [text for text in question.answer_texts if normalised(text)] or [""]
-        exact += max(normalised(prediction) == normalised(answer) for answer in answers)
-        f1 += max(word_f1(prediction, answer) for answer in answers)
-    return {"exact match": exact / len(questions), "F1": f1 / len(questions)}
+        exact = max(normalised(prediction) == normalised(answer) for answer in answers)
+        tallies.append((exact, max(word_f1(prediction, answer) for answer in answers), 1))
+    return np.array(tallies)
+
+
+def _means(sums: np.ndarray) -> dict[str, float]:
+    return {"exact match": float(sums[0] / sums[2]), "F1": float(sums[1] / sums[2])}
+
+
+def baseline_answer(question: Question) -> str:
+    """The sentence that shares most words with the question, without those words."""
+    asked = set(normalised(question.text))
+    sentences = re.split(r"(?<=[.!?])\s|(?<=[。！？])", question.context)
+    nearest = max(sentences, key=lambda sentence: len(asked & set(normalised(sentence))))
+    return " ".join(word for word in normalised(nearest) if word not in asked)

@@ -6,6 +6,7 @@ from nbhelpers.errors import NbhelpersError
 from nbhelpers.models import architecture_named
 from nbhelpers.models.configs import check_language_model, sizes_of
 from nbhelpers.models.stopped import starting_folder
+from nbhelpers.setting_types import stored_defaults
 from nbhelpers.system.model_files import longest_input, read_config, run_record
 
 WIDE = 512
@@ -30,7 +31,8 @@ def continued_values(usual: dict[str, Any], chosen: dict[str, Any]) -> dict[str,
 
     values: dict[str, Any] = fixed | {"head_start": False, "shrink_to_fit": False}
     if record := run_record(name):  # one of our runs goes on as it began, which costs the least
-        values |= {key: value for key, value in record["request"].items() if key in _RECIPE}
+        request = stored_defaults(record["request"]) | record["request"]
+        values |= {key: value for key, value in request.items() if key in _RECIPE}
     else:
         values |= {
             "block_size": min(usual["block_size"], longest),

@@ -61,4 +61,7 @@ def _tag_column(columns: list[tuple[str, ...]], word: int) -> int:
     if len(telling) <= 1:
         return (telling or [word + 1])[0]
     choices = ", ".join(f"{n + 1} (such as {columns[n][0]!r})" for n in telling)
-    raise ValueError(f"the tags could be in any of the columns {choices}. Give tag_column=NUMBER.")
+    raise ValueError(
+        f"the tags could be in any of the columns {choices}. "
+        "Give --label NUMBER, or tag_column=NUMBER."
+    )

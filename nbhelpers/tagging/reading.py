@@ -33,6 +33,12 @@ class Sentence:
         joined = frozenset(n for n, word in enumerate(words) if _CLOSING.fullmatch(word))
         return cls(tuple(words), tuple(tags), joined)
 
+    @classmethod
+    def within(cls, text: str, places: Sequence[tuple[int, int]]) -> "Sentence":
+        """For words that are ranges of a text's characters."""
+        touching = (n for n, (a, b) in enumerate(pairwise(places), 1) if a[1] == b[0])
+        return cls(tuple(text[start:end] for start, end in places), (), frozenset(touching))
+
     @property
     def spaced_words(self) -> list[str]:
         """As in running text, but with a space wherever two words could merge into one token."""

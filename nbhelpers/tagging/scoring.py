@@ -3,10 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import eq
 
 import numpy as np
 
 from nbhelpers.errors import NbhelpersError
+from nbhelpers.evaluation.intervals import Figure, bootstrap, share
 from nbhelpers.tagging.reading import Sentence
 from nbhelpers.tagging.spans import are_span_tags, spans
 
@@ -55,12 +57,26 @@ def score_tags(true: Tags, predicted: Tags) -> Scores:
 
 
 def _span_f1(true: Tags, predicted: Tags) -> float:
-    """A span counts only if its start, its end and its kind are all right."""
-    right, found = (
-        {(number, *span) for number, tags in enumerate(side) for span in spans(tags)}
-        for side in (true, predicted)
+    return share(*np.sum(list(map(_span_counts, true, predicted)), axis=0))
+
+
+def _span_counts(true: Sequence[str], predicted: Sequence[str]) -> tuple[int, int]:
+    """F1's numerator and denominator. A span counts if its start, end and kind are all right."""
+    right, found = set(spans(true)), set(spans(predicted))
+    return 2 * len(right & found), len(right) + len(found)
+
+
+def tag_figures(true: Tags, predicted: Tags) -> dict[str, Figure]:
+    """The summary of `score_tags`, with intervals from drawing whole sentences again."""
+    names = score_tags(true, predicted).summary()
+    tallies = [
+        (*_span_counts(ours, theirs), sum(map(eq, ours, theirs)), len(ours))
+        for ours, theirs in zip(true, predicted, strict=True)
+    ]
+    both = bootstrap(
+        np.array(tallies), lambda sums: {"span F1": share(*sums[:2]), "accuracy": share(*sums[2:])}
     )
-    return 2 * len(right & found) / (len(right) + len(found))
+    return {name: both[name] for name in names}
 
 
 def baseline_tags(train: Sequence[Sentence], test: Sequence[Sentence], suffix: int = 0) -> Tags:

@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +12,7 @@ from transformers import AutoModelForTokenClassification
 
 from nbhelpers.batches import Batch, target_count
 from nbhelpers.errors import NbhelpersError
+from nbhelpers.evaluation.intervals import Figure
 from nbhelpers.padding import pad_rows
 from nbhelpers.pretrained import auto_tokenizer, load_pretrained
 from nbhelpers.setting_types import require_choice
@@ -27,8 +28,8 @@ from nbhelpers.system.torch_hardware import chosen_device
 from nbhelpers.tagging.labels import Labels, readings
 from nbhelpers.tagging.reading import Sentence
 from nbhelpers.tagging.rows import lack_spaces, splitting_characters, with_targets, word_rows
-from nbhelpers.tagging.scoring import score_tags
-from nbhelpers.tagging.spans import OUTSIDE
+from nbhelpers.tagging.scoring import baseline_tags, tag_figures
+from nbhelpers.tagging.spans import OUTSIDE, are_span_tags
 from nbhelpers.training.fine_tuning import (
     FineTunedRun,
     Job,
@@ -74,9 +75,20 @@ class Tagger:
         in_order = (tags[word] for word in range(len(tags)))
         return [[next(in_order) for _ in sentence.words] for sentence in sentences]
 
+    @cached_property
+    def marks_spans(self) -> bool:
+        return are_span_tags(readings(self.model.config)[0])
+
+    def figures(self, sentences: Sequence[Sentence]) -> dict[str, Figure]:
+        return tag_figures([each.tags for each in sentences], self(sentences))
+
+
+def sentence_key(sentence: Sentence) -> str:
+    return "".join(sentence.words).casefold()
+
 
 def unseen_sentences(test: Sequence[Sentence], train: Sequence[Sentence]) -> list[Sentence]:
-    return unseen(test, train, lambda each: "".join(each.words).casefold(), "sentences")
+    return unseen(test, train, sentence_key, "sentences")
 
 
 def train_tagger(
@@ -118,8 +130,10 @@ def train_tagger(
     untuned = Tagger(model, tokenizer)
     rows, held_out = (with_targets(untuned.rows(part), part, labels) for part in (train, test))
 
-    def scores(tuned: Any) -> dict[str, float]:
-        return score_tags([s.tags for s in test], Tagger(tuned, tokenizer)(test)).summary()
+    def baseline() -> dict[str, Figure]:
+        right = [each.tags for each in test]
+        # An ending says much about a part of speech, and would only invent names.
+        return tag_figures(right, baseline_tags(train, test, suffix=0 if labels.mark_spans else 3))
 
     collate = partial(pad_rows, tokenizer=tokenizer, side="right", multiple_of=8)
     name = "Named-entity tagger" if labels.mark_spans else "Word tagger"
@@ -129,7 +143,9 @@ def train_tagger(
         "04_pos_tagging",
         collate,
         _logits,
-        scores,
+        lambda tuned: Tagger(tuned, tokenizer).figures(test),
+        baseline,
+        "each word's most frequent tag",
         has_targets=target_count,
         usage=usage,
         left_out=given - len(test),

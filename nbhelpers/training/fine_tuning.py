@@ -11,6 +11,7 @@ import numpy as np
 import torch
 
 from nbhelpers.batches import Batch
+from nbhelpers.evaluation.intervals import Figure
 from nbhelpers.evaluation.losses import Logits
 from nbhelpers.models.configs import dropout_options, sizes_of
 from nbhelpers.padding import pad_rows
@@ -24,7 +25,7 @@ from nbhelpers.training.engines.torch_engine import TorchEngine
 from nbhelpers.training.running import Metrics, Results, run_to_end
 from nbhelpers.training.runs.card import fine_tuned_card
 from nbhelpers.training.runs.folder import RunFolder
-from nbhelpers.training.runs.report import Run
+from nbhelpers.training.runs.report import Run, against_baseline
 from nbhelpers.training.task import Task
 
 MONITOR_ROWS = 32
@@ -33,13 +34,15 @@ PREDICTED_TOKENS = 2048  # in one batch
 
 @dataclass(frozen=True)
 class Job:
-    """What differs between tagging and question answering."""
+    """What differs between tagging, classifying and question answering."""
 
     name: str
     lesson: str
     collate: Callable[[Sequence[Any]], Batch]
     logits: Logits
-    scores: Callable[[Any], dict[str, float]]  # of a model, on the held-out rows
+    scores: Callable[[Any], dict[str, Figure]]  # of a model, on the held-out rows
+    baseline: Callable[[], dict[str, Figure]]  # the same, of something far simpler
+    baseline_name: str
     has_targets: Callable[[Any], object] = lambda row: True
     usage: str = ""  # for the card
     left_out: int = 0  # test examples that training has too
@@ -53,12 +56,18 @@ class FineTunedRun(Run):
 
     def __repr__(self) -> str:
         metrics = self.metrics
-        scores = ", ".join(f"{name} {score:.1%}" for name, score in metrics["scores"].items())
-        return (
-            f"Trained for {metrics['steps']:,} steps in {metrics['train_seconds']:,.0f} s, or "
-            f"{metrics['passes']:.1f} passes. On the held-out data: {scores}.\n"
-            f"The model is in {short_path(self.model_folder)}"
+        scores, baseline = (
+            ", ".join(f"{name} {score:.1%}" for name, score in metrics.get(key, {}).items())
+            for key in ("scores", "baseline")
         )
+        lines = [
+            f"Trained for {metrics['steps']:,} steps in {metrics['train_seconds']:,.0f} s, or "
+            f"{metrics['passes']:.1f} passes. On the held-out data: {scores}.",
+            baseline and f"The baseline, {metrics['baseline_name']}: {baseline}.",
+            baseline and against_baseline(metrics),
+            f"The model is in {short_path(self.model_folder)}",
+        ]
+        return "\n".join(filter(None, lines))
 
 
 def fine_tune(
@@ -90,8 +99,17 @@ def fine_tune(
     engine = TorchEngine(model, job.logits, settings, model.config.num_labels)
 
     def measure(metrics: Metrics) -> Metrics:
-        scores = {"scores": job.scores(engine.model), "left_out_of_test": job.left_out}
-        return {**scores, **metrics, "settings": settings.values()}
+        scores = job.scores(engine.model)
+        return {
+            "scores": {name: figure.value for name, figure in scores.items()},
+            "intervals": {name: [figure.low, figure.high] for name, figure in scores.items()},
+            "baseline": {name: figure.value for name, figure in job.baseline().items()},
+            "baseline_name": job.baseline_name,
+            "left_out_of_test": job.left_out,
+            "start_from": model.config.name_or_path,
+            **metrics,
+            "settings": settings.values(),
+        }
 
     def card(metrics: Metrics) -> str:
         return fine_tuned_card(
@@ -134,7 +152,7 @@ def outputs(model: Any, batch: Mapping[str, torch.Tensor]) -> Any:
 
 
 def predictions(
-    model: Any, tokenizer: Any, rows: Sequence[Batch], logits: Logits
+    model: Any, tokenizer: Any, rows: Sequence[Batch], logits: Logits, side: str = "right"
 ) -> Iterator[tuple[int, np.ndarray]]:
     """Each row's number and logits. Rows of like length go together, so little is padding."""
     dtype = hardware.DTYPES[hardware.native_precision(model.device)]
@@ -146,7 +164,7 @@ def predictions(
         numbers, start = waiting[start : start + count], start + count
         # A few widths only: the CPU's matrix library keeps a kernel for each shape that it meets.
         batch = pad_rows(
-            [rows[n] for n in numbers], tokenizer, side="right", multiple_of=8, framework="torch"
+            [rows[n] for n in numbers], tokenizer, side=side, multiple_of=8, framework="torch"
         )
         with torch.no_grad(), hardware.computing_in(dtype, model.device):
             scores = logits(model, {name: x.to(model.device) for name, x in batch.items()})

@@ -3,15 +3,18 @@
 import copy
 import math
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from tokenizers import decoders
 
-from nbhelpers.batches import IGNORED, target_count
+from nbhelpers.batches import target_count
 from nbhelpers.blocks import PackedCorpus
-from nbhelpers.corpus import Corpus
+from nbhelpers.corpus import Corpus, texts
 from nbhelpers.errors import NbhelpersError
-from nbhelpers.evaluation import bits_per_byte, unigram_loss
+from nbhelpers.evaluation import unigram_loss
+from nbhelpers.evaluation.loaded import Loaded
+from nbhelpers.evaluation.text import score_text
 from nbhelpers.models import architecture_of
 from nbhelpers.models.own import outline
 from nbhelpers.models.stopped import starting_folder
@@ -20,7 +23,7 @@ from nbhelpers.setting_types import Settings
 from nbhelpers.system.model_files import public_name
 from nbhelpers.system.storage import digest
 from nbhelpers.tokenizer import tokenizer_fingerprint
-from nbhelpers.tokenizer.display import is_byte_level, token_bytes
+from nbhelpers.tokenizer.display import is_byte_level
 from nbhelpers.training.budget import Budget
 from nbhelpers.training.running import Metrics, Results, run_to_end
 from nbhelpers.training.runs.card import model_card
@@ -82,7 +85,7 @@ def request(corpus: Corpus, settings: Settings) -> Request:
 
 
 def run_folder(asked: Request, settings: Settings, output: Output) -> RunFolder:
-    defaults = settings.defaults() | {"own_parts": []}
+    defaults: Request = settings.defaults() | {"own_parts": []}
     return RunFolder(asked, defaults, objective_named(settings.objective).LESSON, output)
 
 
@@ -92,10 +95,11 @@ def _measure(
     validation = setup.validation
     loss, count = setup.engine.loss(validation), target_count(validation)
     if settings.objective == "clm":  # only a left-to-right loss is the text's probability
-        targets = validation["targets"][validation["targets"] != IGNORED]
         metrics["perplexity"] = math.exp(loss)
-        size = token_bytes(data.tokenizer)[targets].sum()
-        metrics["bits_per_byte"] = bits_per_byte(loss * count, size)
+        loaded = Loaded(setup.engine.model, data.tokenizer, "clm", settings.block_size)
+        every = math.ceil(len(data.validation.tokens) / settings.validation_tokens)
+        documents = islice(texts(data.corpus.validation), 0, None, every)
+        metrics["bits_per_byte"] = score_text(loaded, documents)["bits_per_byte"].value
     return {
         "corpus": data.corpus.name,
         "corpus_notice": data.corpus.notice,

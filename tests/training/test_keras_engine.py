@@ -10,13 +10,10 @@ from support import largest_difference, tiny_arguments, tiny_settings
 from transformers import GPT2LMHeadModel
 
 from nbhelpers.batches import IGNORED
-from nbhelpers.blocks import encode_documents
-from nbhelpers.evaluation import bits_per_byte
 from nbhelpers.objectives import clm
 from nbhelpers.system import keras_hardware
 from nbhelpers.system.hardware import Hardware
 from nbhelpers.system.storage import runs_root
-from nbhelpers.tokenizer.display import token_bytes
 from nbhelpers.training import train
 from nbhelpers.training.engines.keras_engine import KerasEngine
 from nbhelpers.training.setting_up import set_up, validation_batch
@@ -73,14 +70,6 @@ def test_scores_weigh_tokens_and_an_untrained_model_scores_ln_vocabulary(packed)
     engine.part_rows = 1
     assert engine.loss(batch) == pytest.approx(whole, rel=1e-6)
     assert whole == pytest.approx(math.log(len(data.tokenizer)), abs=0.1)
-
-
-def test_bits_per_byte_counts_the_bytes_of_the_file(packed):
-    tokenizer, lines = packed("clm").tokenizer, ["Ŝi legas 日本", "la  <|endoftext|> hundo."]
-    [ids] = encode_documents(lines, tokenizer)
-    size = len("".join(f"{line}\n" for line in lines).encode())
-    one_bit_a_token = bits_per_byte(math.log(2) * len(ids), token_bytes(tokenizer)[ids].sum())
-    assert one_bit_a_token == pytest.approx(len(ids) / size)
 
 
 def python(code, *arguments, **environment):

@@ -16,6 +16,7 @@ from nbhelpers.batches import target_count
 from nbhelpers.objectives import mlm
 from nbhelpers.training import train, tricks
 from nbhelpers.training.budget import Budget
+from nbhelpers.training.engines.cross_entropy import summed_cross_entropy
 from nbhelpers.training.engines.muon import MOMENTUM, Muon, orthogonalise
 from nbhelpers.training.setting_up import set_up
 from nbhelpers.training.trials import trial
@@ -169,3 +170,13 @@ def test_a_signal_under_torchrun_leaves_a_checkpoint(tmp_path, stop):
         job.send_signal(stop)
         assert "Stopped at step" in job.stdout.read()
     assert list((tmp_path / "run/checkpoints").glob("step-*"))
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_our_cross_entropy_and_its_gradient_are_pytorchs(dtype):
+    logits = (5 * torch.randn(40, 30, generator=torch.manual_seed(0))).to(dtype).requires_grad_()
+    targets = torch.where(torch.arange(40) % 3 > 0, torch.arange(40) % 30, -100)
+    ours = summed_cross_entropy(logits, targets)
+    theirs = torch.nn.functional.cross_entropy(logits.float(), targets, reduction="sum")
+    torch.testing.assert_close(ours, theirs)
+    torch.testing.assert_close(*(torch.autograd.grad(x / 7, logits) for x in (ours, theirs)))

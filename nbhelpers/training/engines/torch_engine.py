@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from accelerate.utils import broadcast_object_list
 from torch.nn.parallel import DistributedDataParallel
 
-from nbhelpers.batches import IGNORED, Batch, in_parts, take_rows
+from nbhelpers.batches import Batch, in_parts, take_rows
 from nbhelpers.evaluation.losses import Logits, mean_loss, token_scorer
 from nbhelpers.models.calling import as_tensors
 from nbhelpers.setting_types import TrainingSettings
 from nbhelpers.system import torch_hardware as hardware
 from nbhelpers.system.machine import keep_freed_memory
 from nbhelpers.training.engines import rows_per_part
+from nbhelpers.training.engines.cross_entropy import summed_cross_entropy
 from nbhelpers.training.engines.torch_optimizers import our_optimizers, users_optimizers
 
 
@@ -30,8 +30,7 @@ class SummedLoss(torch.nn.Module):
 
     def forward(self, batch: Mapping[str, torch.Tensor]) -> torch.Tensor:
         logits = self.target_logits(self.model, batch).flatten(0, -2)
-        targets = batch["targets"].flatten()
-        return F.cross_entropy(logits, targets, ignore_index=IGNORED, reduction="sum")
+        return summed_cross_entropy(logits, batch["targets"].flatten())
 
 
 class TorchEngine:

@@ -18,8 +18,10 @@ def our_optimizers(
     model: Any, outputs: int, settings: TrainingSettings, bf16: bool
 ) -> list[Optimizer]:
     """Muon for matrices; AdamW for embeddings and heads, and more gently for biases and norms."""
-    kinds, rate = weights_by_kind(model, outputs), settings.learning_rate
     table = token_table(model) if settings.embedding_rate != 1 else None
+    if table is not None and not settings.embedding_rate:
+        table.requires_grad_(False)  # which saves its gradient and its optimizer state
+    kinds, rate = weights_by_kind(model, outputs), settings.learning_rate
     groups: list[dict[str, Any]] = [
         {"params": [weight for weight in kinds["embeddings"] if weight is not table]},
         {"params": kinds["vectors"], "lr": rate * VECTOR_RATE},

@@ -7,7 +7,13 @@ from transformers import PreTrainedTokenizerFast
 
 from nbhelpers.corpus import Corpus, questions
 from nbhelpers.objectives import objective_named
-from nbhelpers.training.runs.report import diagnosis, effort, other_scores, verdict
+from nbhelpers.training.runs.report import (
+    against_baseline,
+    diagnosis,
+    effort,
+    other_scores,
+    verdict,
+)
 
 TAGGER_USAGE = """from transformers import pipeline
 
@@ -102,7 +108,10 @@ text's errors and biases, and can repeat parts of it.
 def fine_tuned_card(
     name: str, usage: str, tokenizer: Any, start: str, rows: int, metrics: dict[str, Any]
 ) -> str:
-    scores = "".join(f"| {what} | {score:.1%} |\n" for what, score in metrics["scores"].items())
+    scores = "".join(
+        f"| {what} | {score:.1%} | {metrics['baseline'][what]:.1%} |\n"
+        for what, score in metrics["scores"].items()
+    )
     repeated = metrics["left_out_of_test"]
     left_out = f"\nTest examples that were trained on too, and not scored: {repeated:,}.\n" * bool(
         repeated
@@ -119,8 +128,10 @@ Fine-tuned from {as_plain_markdown(start)} on {rows:,} rows, for {metrics["steps
 with seed {metrics["settings"]["seed"]}.
 
 {_usage(usage, tokenizer)}
-| On held-out data | |
-| --- | --- |
-{scores}{left_out}
+| On held-out data | This model | Baseline: {metrics["baseline_name"]} |
+| --- | --- | --- |
+{scores}
+{against_baseline(metrics)}
+{left_out}
 This model was made for learning how fine-tuning works, and reflects the data that it was given.
 """

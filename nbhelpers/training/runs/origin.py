@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from nbhelpers.corpus import Corpus
-from nbhelpers.setting_types import Settings
+from nbhelpers.setting_types import Settings, stored_defaults
 from nbhelpers.system.model_files import run_record
 from nbhelpers.training.runs.folder import Output
 
@@ -32,7 +32,8 @@ def recorded_choices(output: Output) -> tuple[dict[str, Any], dict[str, Any]]:
     if not output or not record or "objective" not in record.get("request", {}):
         return {}, {}
     run, origin = Path(output).expanduser(), record.get("origin", {})
-    settings = {name: x for name, x in record["request"].items() if name in Settings.types()}
+    request = stored_defaults(record["request"]) | record["request"]
+    settings = {name: value for name, value in request.items() if name in Settings.types()}
     settings |= origin.get("settings", {}) | {"shrink_to_fit": False}  # its sizes are final
     settings["start_from"] = origin.get("start_from") and _found(origin["start_from"], run)
     if not origin.get("sources"):

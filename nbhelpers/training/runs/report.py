@@ -115,3 +115,13 @@ def verdict(metrics: dict[str, Any]) -> str:
         "The model is no better than token frequencies, so expect it to predict commas. "
         "It needs more training or more text."
     )
+
+
+def against_baseline(metrics: dict[str, Any]) -> str:
+    """For a fine-tuned model, by its main score."""
+    name, (low, high) = next(iter(metrics["intervals"].items()))
+    baseline = metrics["baseline"][name]
+    outcome = "this test cannot tell it from the baseline"
+    if not low <= baseline <= high:
+        outcome = "it beats the baseline" if baseline < low else "the baseline is better"
+    return f"The 95% interval of its {name} is {low:.1%} to {high:.1%}, so {outcome}."

@@ -1,0 +1,1 @@
+"""Giving each text one label."""
