@@ -12,6 +12,7 @@ dependencies:
   - papermill>=2.7
   - pooch
   - pytorch-cpu>=2.14
+  - scikit-learn
   - pip
   - pip:
       - --editable .[torch,tensorflow]

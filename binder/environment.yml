@@ -13,6 +13,7 @@ dependencies:
   - pooch
   - psutil
   - pytorch-cpu>=2.14
+  - scikit-learn
   - tenacity
   - webencodings
   - pip

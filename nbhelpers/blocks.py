@@ -24,6 +24,7 @@ from nbhelpers.system.storage import cached_folder, digest
 from nbhelpers.tokenizer.files import plain_backend, tokenizer_fingerprint
 
 FEWEST_TRAINING_BLOCKS = 8
+COUNTED_TOKENS = 4_000_000
 _CACHE_VERSION = 1  # raise it when the same text and tokenizer would be packed differently
 
 
@@ -76,6 +77,13 @@ def log_frequencies(token_counts: np.ndarray) -> np.ndarray:
     """Each token is counted once more than it was seen, so that none is impossible."""
     smoothed = token_counts + 1
     return np.log(smoothed / smoothed.sum())
+
+
+def pair_counts(blocks: Blocks) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each token, a token that follows it, and how often. A long text is sampled."""
+    rows, size = blocks.spread(COUNTED_TOKENS, extra=1), blocks.vocab_size
+    pairs, counts = np.unique(rows[:, :-1] * size + rows[:, 1:], return_counts=True)
+    return pairs // size, pairs % size, counts
 
 
 @lru_cache(maxsize=2)

@@ -8,8 +8,9 @@ import torch
 from transformers import PreTrainedTokenizerFast
 
 from nbhelpers.errors import NbhelpersError
+from nbhelpers.evaluation import mean_loss, token_scorer
 from nbhelpers.objectives.permutation import in_order
-from nbhelpers.objectives.plm import stock_tensors
+from nbhelpers.objectives.plm import plain_logits, stock_tensors
 from nbhelpers.tokenizer.display import BROKEN, readable_text
 from nbhelpers.tokenizer.styles import special_ids
 
@@ -56,6 +57,15 @@ def fill_gap_at_once(model: Any, tokenizer: PreTrainedTokenizerFast, prompt: str
     orders = ([first, *(other for other in gap if other != first)] for first in gap)
     alone = torch.stack([log_probabilities(model, ids, order)[0, 0] for order in orders])
     return readable_text(tokenizer, _ordinary(alone, tokenizer).argmax(-1))
+
+
+def gap_losses(model: Any, rows: np.ndarray, length: int = 3) -> dict[str, float]:
+    """The loss on the true tokens of a gap in the middle of each row, asked for in both ways."""
+    start = (rows.shape[1] - length) // 2
+    in_turn = in_order(rows, list(range(start, start + length)))
+    at_once = in_turn | {"ranks": in_turn["ranks"].clip(max=1)}
+    score = token_scorer(model, plain_logits)
+    return {"all at once": mean_loss(score, at_once, 16), "in turn": mean_loss(score, in_turn, 16)}
 
 
 def _gap(tokenizer: PreTrainedTokenizerFast, prompt: str) -> tuple[np.ndarray, list[int]]:

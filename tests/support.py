@@ -10,11 +10,13 @@ import venv
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 
+import nbformat
 import numpy as np
 import pytest
 from datasets import Dataset
 from safetensors.numpy import load_file
 
+from nbhelpers.cli.handouts import split_exercise
 from nbhelpers.settings import choose_settings
 from nbhelpers.training import train
 from nbhelpers.training.runs.scores import Scores
@@ -122,3 +124,22 @@ def stopping_at(step):
 def train_until_stopped(data, settings, output, step, **parts):
     with stopping_at(step):
         train(data, settings, output, **parts)
+
+
+def solutions(lesson):
+    """The code of each folded solution."""
+    cells = nbformat.read(lesson, as_version=4).cells
+    folded = (cell.source for cell in cells if "solution" in cell.metadata.get("tags", []))
+    return [re.findall(r"```python\n(.*?)\n```", each, re.S)[0] for each in folded]
+
+
+def exercises(notebook):
+    return [cell for cell in notebook.cells if "exercise" in cell.metadata.get("tags", [])]
+
+
+def with_solutions(lesson):
+    notebook = nbformat.read(lesson, as_version=4)
+    for cell, solution in zip(exercises(notebook), solutions(lesson), strict=True):
+        outline, checking = split_exercise(cell.source)
+        cell.source = f"{outline}\n{solution}\n{checking}"
+    return notebook

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from nbhelpers.errors import NbhelpersError
-from nbhelpers.settings import choose_settings
+from nbhelpers.settings import choose_settings, with_changes
 from nbhelpers.settings.resolving import fitted_to_corpus
 
 
@@ -83,3 +83,11 @@ def test_what_shrinking_leaves_alone():
 def test_an_architecture_that_does_not_suit_is_refused(objective, changes, message):
     with pytest.raises(NbhelpersError, match=message):
         choose_settings(objective, **changes)
+
+
+def test_a_budget_can_be_changed_and_changed_back_and_the_rest_stays():
+    first = replace(choose_settings("mlm", "workshop", layers=3), dropout=0.3)
+    longer = with_changes(first, steps=50, minutes=None)
+    assert longer == replace(first, steps=50, minutes=None, passes=None)
+    assert with_changes(longer, steps=None, minutes=9) == replace(first, minutes=9)
+    assert with_changes(longer, steps=None, minutes=None) == first

@@ -8,10 +8,10 @@ import psutil
 import pytest
 from support import tiny_settings, train_until_stopped
 
+from nbhelpers.cli.handouts import copy_lessons
 from nbhelpers.corpus import load_corpus
 from nbhelpers.settings.presets import PRESETS
 from nbhelpers.system import storage
-from nbhelpers.system.lessons import copy_lessons
 from nbhelpers.tokenizer import save_tokenizer
 from nbhelpers.training import prepare, train
 

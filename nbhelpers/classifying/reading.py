@@ -81,7 +81,11 @@ def _label_column(
         [name for name, found in values.items() if found & set(map(str.casefold, known))],
         [name for name in values if name.lower() == "label"],
         [name for name in values if name.lower() in _USUAL_NAMES],
-        [n for n, found in values.items() if 1 < len(found) <= len(rows) / 2 and not is_id_name(n)],
+        [
+            n
+            for n, found in values.items()
+            if _look_like_labels(found, len(rows)) and not is_id_name(n)
+        ],
     ]
     if not wanted and (clear := next((each for each in choices if len(each) == 1), None)):
         return clear[0]
@@ -90,3 +94,7 @@ def _label_column(
         f"{path} {problem}; its columns are {', '.join(map(repr, names[:20]))}. "
         "Choose one: --label NAME, or label='NAME' in Python."
     )
+
+
+def _look_like_labels(values: set[str], rows: int) -> bool:
+    return 1 < len(values) <= rows / 2 and all(len(value.split()) <= 4 for value in values)

@@ -102,9 +102,13 @@ def load_corpus(
 
 
 def lesson_corpus(
-    sources: Sources | None, settings: Settings, validation: Sources | None = None, **reading: Any
+    sources: Sources | None,
+    settings: Settings,
+    validation: Sources | None = None,
+    usual: str | None = None,
+    **reading: Any,
 ) -> Corpus:
-    """The corpus that the user chose or, given None, the usual one for these settings.
+    """The corpus that the user chose or, given None, `usual` or the one for these settings.
 
     Only the usual small corpus gives way to `practice`, and only when there is no connection.
     """
@@ -117,6 +121,7 @@ def lesson_corpus(
     small, large = DEFAULT_CORPORA[settings.objective]
     if settings.preset == "full":
         return load(large)
+    small = usual or small
     notice = OFFLINE_NOTICE.format(wanted=small)
     return or_else_offline(
         lambda: load(small), lambda: replace(load("practice"), notice=notice), notice

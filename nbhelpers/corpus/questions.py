@@ -31,6 +31,7 @@ _LONG_GAPS = {
 _OPENINGS = {
     "eo": ["La knabino", "En la ĝardeno"],
     "en": ["The city was", "In 1998 , the band"],
+    "oz": ["Dorothy looked at the", "The Scarecrow"],
 }
 _UNIT = rf"(?:[{UNSPACED_RANGES}]|[^\s{UNSPACED_RANGES}]+)\s*"  # a word, or else a character
 _ADJECTIVES = ("granda", "malgranda", "bela", "nova", "malnova")
@@ -77,8 +78,8 @@ def long_gap_prompts(corpus: Corpus) -> list[str]:
 
 def opening_prompts(corpus: Corpus) -> list[str]:
     """Words for a model to continue: our own for a known language, else from validation text."""
-    if corpus.language in _OPENINGS:
-        return _OPENINGS[corpus.language]
+    if ours := _OPENINGS.get(corpus.name) or _OPENINGS.get(corpus.language or ""):
+        return ours
     return [" ".join(text.split()[:3])[:20] for text in _openings(corpus, "<|endoftext|>")]
 
 
@@ -92,13 +93,13 @@ def _openings(corpus: Corpus, avoiding: str) -> list[str]:
 
 
 def minimal_pairs(corpus: Corpus) -> dict[str, list[Pair]]:
-    """Pairs that differ only in whether an adjective agrees with its noun. Esperanto only.
+    """Pairs that differ only in whether an adjective agrees with its noun; or else in word order.
 
     Each ending is right in half of the pairs, so a liking for common or short words scores 50%.
     The frames allow both forms of the noun, so the noun is the only clue.
     """
     if corpus.language != "eo":
-        return {}
+        return {"word order": _swapped(corpus)}
     return {
         "plural (-j)": _agreement("Ili estis en la {} {}.", "j"),
         "accusative (-n)": _agreement("Li kuris en la {} {}.", "n"),
@@ -114,3 +115,18 @@ def _agreement(frame: str, ending: str) -> list[Pair]:
         for adjective, noun in product(_ADJECTIVES, _PLACES)
         for right, wrong in (("", ending), (ending, ""))
     ]
+
+
+def _swapped(corpus: Corpus) -> list[Pair]:
+    """For any language: a piece of validation text, and the same with two neighbours swapped."""
+    pairs: dict[Pair, None] = {}
+    for text in islice(texts(corpus.validation), 500):
+        units = re.findall(_UNIT, " ".join(text[:1000].split()) + " ")
+        for start in range(0, len(units) - 3, 6):
+            first, second, third, *rest = units[start : start + 6]
+            right, wrong = (
+                "".join([first, *two, *rest]).strip() for two in ((second, third), (third, second))
+            )
+            if right != wrong and len(right.encode()) < 60:  # so that it fits any model's block
+                pairs[right, wrong] = None
+    return list(pairs)[:: 1 + len(pairs) // 100]

@@ -72,10 +72,12 @@ def load(given: Any, device: str = "auto") -> Loaded:
         raise NbhelpersError(
             f"A {type(given).__name__} alone has no tokenizer. Give its run, or (model, tokenizer)."
         )
-    if not (given.model_folder / OWN_WEIGHTS).is_file():
+    settings = given.metrics["settings"]
+    is_own = (given.model_folder / OWN_WEIGHTS).is_file()
+    # A Keras model stays one, since two frameworks do not fit in a small machine's memory.
+    if not is_own and settings.get("framework") != "tensorflow":
         return _from_files(given.folder, device)
-    settings, tokenizer = given.metrics["settings"], load_tokenizer(given.model_folder)
-    name = type(given.model).__name__
+    tokenizer, name = load_tokenizer(given.model_folder), type(given.model).__name__
     return Loaded(given.model, tokenizer, settings["objective"], settings["block_size"], name)
 
 

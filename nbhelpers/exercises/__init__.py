@@ -1,1 +1,1 @@
-"""Checks for the lessons' exercises, a module for each lesson. They explain, and never raise."""
+"""Checks for the lessons' exercises, a module for each lesson. They raise only in homework."""

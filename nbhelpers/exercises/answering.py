@@ -1,8 +1,10 @@
 """Checks for lesson 06."""
 
+from collections import Counter
 from typing import Any
 
 from nbhelpers.exercises.feedback import check, judge_equal, judge_number
+from nbhelpers.exercises.functions import judge_function
 
 
 @check
@@ -30,5 +32,26 @@ def f1(answer: Any) -> str:
             "that is the recall alone.": 1.0,
             "that is the plain mean. F1 is 2pr / (p + r).": 3 / 4,
             "SQuAD drops 'the' first.": 4 / 7,
+        },
+    )
+
+
+def _f1(guess: list[str], right: list[str]) -> float:
+    return 2 * (Counter(guess) & Counter(right)).total() / (len(guess) + len(right))
+
+
+@check
+def word_f1(answer: Any) -> str:
+    cases = [("big red bird", "red bird"), ("dog", "cat"), ("very very big", "very very big dog")]
+    return judge_function(
+        answer,
+        _f1,
+        [(guess.split(), right.split()) for guess, right in cases],
+        "That is SQuAD's F1.",
+        {
+            "a repeated word can count twice. Use a Counter.": lambda a, b: (
+                2 * len(set(a) & set(b)) / (len(a) + len(b))
+            ),
+            "repeats count, so sets will not do.": lambda a, b: _f1(list(set(a)), list(set(b))),
         },
     )

@@ -1,11 +1,14 @@
 """Checks for lesson 01."""
 
 import math
+from collections import Counter
+from itertools import pairwise
 from typing import Any
 
 from transformers import PreTrainedTokenizerFast
 
 from nbhelpers.exercises.feedback import CORRECT, check, judge_number
+from nbhelpers.exercises.functions import judge_function
 from nbhelpers.training import Run
 
 
@@ -54,3 +57,26 @@ def no_head_start(answer: Any, run: Run) -> str:
         return f"Not yet: change head_start and nothing else. You changed {changed or 'nothing'}."
     before, after = (each.metrics["validation_loss"] for each in (run, answer))
     return f"{CORRECT} The loss is {before:.2f} with the head start, and {after:.2f} without it."
+
+
+def _commonest_pair(tokens: list[str], step: int = 1) -> tuple[str, str]:
+    return Counter(list(pairwise(tokens))[::step]).most_common(1)[0][0]
+
+
+@check
+def commonest_pair(answer: Any) -> str:
+    return judge_function(
+        answer,
+        _commonest_pair,
+        [(list("xabyabzab"),), (["la", "k", "a", "t", "o", "t", "o", "a", "a"],)],
+        "BPE joins that pair into a new token, and counts again.",
+        {
+            "pairs overlap: every token but the last begins one.": lambda x: _commonest_pair(x, 2),
+            "return the two tokens as a pair, and not joined.": lambda x: "".join(
+                _commonest_pair(x)
+            ),
+            "return the pair alone, without its count.": lambda x: Counter(pairwise(x)).most_common(
+                1
+            )[0],
+        },
+    )

@@ -13,13 +13,36 @@ NOT_ATTEMPTED = "Not attempted yet: replace the ... with your answer, and run th
 
 
 def check(judge: Callable[..., str]) -> Callable[..., None]:
-    """Print the judge's remark on an answer, unless that is still `...`."""
+    """Print the judge's remark on an answer. In homework, raise it unless the answer is right."""
 
     @functools.wraps(judge)
-    def checked(answer: Any, *context: Any) -> None:
-        print(NOT_ATTEMPTED if answer is ... else judge(answer, *context))
+    def checked(answer: Any, *context: Any, graded: bool = False) -> None:
+        _passes(NOT_ATTEMPTED if answer is ... else judge(answer, *context), graded)
 
     return checked
+
+
+def check_or_replace(ours: Callable[..., Any]) -> Callable[..., Callable[..., Any]]:
+    """For a function that later cells need. Until it is right they get ours, except in homework."""
+
+    def decorate(judge: Callable[[Any], str]) -> Callable[..., Any]:
+        @functools.wraps(judge)
+        def checked(answer: Any, graded: bool = False) -> Any:
+            if _passes(NOT_ATTEMPTED if answer is ours else judge(answer), graded):
+                return answer
+            print("For now, the lesson goes on with our version.")
+            return ours
+
+        return checked
+
+    return decorate
+
+
+def _passes(remark: str, graded: bool) -> bool:
+    if graded and not remark.startswith(CORRECT):
+        raise AssertionError(remark)
+    print(remark)
+    return remark.startswith(CORRECT)
 
 
 def judge_equal(answer: Any, right: Any, praise: str, mistakes: Mapping[str, Any]) -> str:

@@ -3,7 +3,11 @@
 import math
 from typing import Any
 
+import numpy as np
+
+from nbhelpers.decoding import Strategy
 from nbhelpers.exercises.feedback import check, judge_equal, judge_number
+from nbhelpers.exercises.functions import judge_function
 
 
 @check
@@ -46,5 +50,28 @@ def nucleus(answer: Any) -> str:
             "the tokens that are kept share all of the probability between them.": 0.5,
             "0.5 alone does not reach 0.7, so the second token stays too.": 1.0,
             "divide by what the kept tokens really add up to, not by top_p.": 0.5 / 0.7,
+        },
+    )
+
+
+def _top_k(probabilities: np.ndarray, k: int) -> np.ndarray:
+    return Strategy(top_k=k).probabilities(np.log(probabilities))
+
+
+@check
+def top_k(answer: Any) -> str:
+    return judge_function(
+        answer,
+        _top_k,
+        [(np.array([0.1, 0.5, 0.15, 0.25]), 2), (np.array([0.6, 0.1, 0.3]), 1)],
+        "The long tail is gone.",
+        {
+            "what is kept must add up to 1. Divide by its sum.": lambda p, k: (
+                p * (_top_k(p, k) > 0)
+            ),
+            "that keeps one token too many.": lambda p, k: _top_k(p, k + 1),
+            "keep each token in its place, with 0 for those that are dropped.": lambda p, k: (
+                np.sort(_top_k(p, k))[::-1][:k]
+            ),
         },
     )

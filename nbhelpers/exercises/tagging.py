@@ -3,6 +3,7 @@
 from typing import Any
 
 from nbhelpers.exercises.feedback import CORRECT, check, judge_number
+from nbhelpers.exercises.functions import judge_function
 from nbhelpers.system.storage import read_json
 from nbhelpers.training.fine_tuning import FineTunedRun
 
@@ -25,3 +26,29 @@ def first_token(answer: Any, run: FineTunedRun) -> str:
         return "Not yet: that run reads its tags from the last tokens. Pass label_on='first'."
     last, first = (each.score for each in (run, answer))
     return f"{CORRECT} The score is {first:.1%} on first tokens, and {last:.1%} on last ones."
+
+
+def _recall(right: list[str], predicted: list[str], tag: str) -> float:
+    return sum(a == b == tag for a, b in zip(right, predicted, strict=True)) / right.count(tag)
+
+
+@check
+def recall(answer: Any) -> str:
+    right, predicted = (
+        ["NOUN", "NOUN", "VERB", "NOUN", "ADJ"],
+        ["NOUN", "VERB", "VERB", "ADJ", "ADJ"],
+    )
+    return judge_function(
+        answer,
+        _recall,
+        [(right, predicted, "NOUN"), (right, predicted, "VERB")],
+        "Swap the two lists, and it gives the precision.",
+        {
+            "that is the precision. Divide by its count in `right`.": lambda a, b, tag: _recall(
+                b, a, tag
+            ),
+            "count only the words where both lists have the tag.": lambda a, b, tag: (
+                b.count(tag) / a.count(tag)
+            ),
+        },
+    )

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from nbhelpers.exercises.feedback import check, judge_equal, judge_number
+from nbhelpers.exercises.functions import judge_function
 from nbhelpers.infilling import log_probabilities
 
 
@@ -40,5 +41,27 @@ def joint(answer: Any, model: Any, ids: Sequence[int]) -> str:
             "that is the first turn alone. Add the second.": backwards[0],
             "logarithms are added, not multiplied.": math.prod(backwards),
             "that is the probability. Give its logarithm.": math.exp(sum(backwards)),
+        },
+    )
+
+
+def _ranks(order: list[int], length: int) -> list[int]:
+    return [order.index(place) + 1 if place in order else 0 for place in range(length)]
+
+
+@check
+def ranks_of(answer: Any) -> str:
+    return judge_function(
+        answer,
+        _ranks,
+        [([3, 1, 4], 6), ([2, 0], 3)],
+        "Both masks follow from those numbers alone.",
+        {
+            "turns count from 1, since 0 is the context.": lambda *given: [
+                max(0, rank - 1) for rank in _ranks(*given)
+            ],
+            "the turns follow the order, and not the places.": lambda order, length: _ranks(
+                sorted(order), length
+            ),
         },
     )

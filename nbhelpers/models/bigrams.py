@@ -7,18 +7,15 @@ matrices. Tokens that are followed by the same things then begin with like embed
 import numpy as np
 import torch
 
-from nbhelpers.blocks import Blocks, log_frequencies
+from nbhelpers.blocks import Blocks, log_frequencies, pair_counts
 
-COUNTED_TOKENS = 4_000_000
 SMOOTHING = 200.0  # as if each token had this many more followers, drawn by frequency
 CONSTANT = 0.3  # the last value of every embedding, which serves the head as a bias
 
 
 def bigram_weights(blocks: Blocks, width: int) -> tuple[torch.Tensor, torch.Tensor]:
     """Embeddings whose values have a mean square of 1, and the head that reads them."""
-    size, rows = blocks.vocab_size, blocks.spread(COUNTED_TOKENS, extra=1)
-    pairs, counts = np.unique(rows[:, :-1] * size + rows[:, 1:], return_counts=True)
-    before, after = np.divmod(pairs, size)
+    size, (before, after, counts) = blocks.vocab_size, pair_counts(blocks)
     usual = torch.tensor(log_frequencies(blocks.token_counts), dtype=torch.float32)
     root = (usual / 2).exp()
     # How much likelier a pair makes its second token. It is 0 for pairs that never occur.

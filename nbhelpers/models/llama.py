@@ -9,7 +9,6 @@ from nbhelpers.models.stock import Stock
 from nbhelpers.setting_types import Settings
 
 EMBEDDING_SIZE = 0.5
-BIGRAM = True
 
 
 class Llama(Stock):
@@ -39,10 +38,9 @@ class Llama(Stock):
             layer.mlp.down_proj.weight.zero_()
 
     def give_head_start(self, model: Any, text: Blocks) -> None:
-        if BIGRAM:
-            embeddings, head = bigram_weights(text, model.config.hidden_size)
-            model.model.embed_tokens.weight.copy_(EMBEDDING_SIZE * embeddings)
-            model.lm_head.weight.copy_(head)
+        embeddings, head = bigram_weights(text, model.config.hidden_size)
+        model.model.embed_tokens.weight.copy_(EMBEDDING_SIZE * embeddings)
+        model.lm_head.weight.copy_(head)
         heads, size = model.config.num_attention_heads, model.config.head_dim
         query, key = rotary.neighbour_biases(heads, size, (-1, -2, -1, -3), self.peak_score)
         for layer in model.model.layers:

@@ -1,6 +1,6 @@
 """Choosing a run's settings."""
 
 from nbhelpers.setting_types import Settings
-from nbhelpers.settings.resolving import choose_settings
+from nbhelpers.settings.resolving import choose_settings, with_changes
 
-__all__ = ["Settings", "choose_settings"]
+__all__ = ["Settings", "choose_settings", "with_changes"]

@@ -51,6 +51,21 @@ def resolve(
     return Settings.changed(values, chosen)
 
 
+def with_changes(settings: Settings, **changes: Any) -> Settings:
+    """As if they had been chosen with the rest. What the corpus or `replace` changed stays."""
+    chosen = {name: getattr(settings, name) for name in settings.chosen}
+    before = resolve(settings.objective, settings.preset, chosen).values()
+    if changes.keys() & {"steps", "minutes"}:
+        chosen |= {"steps": None, "minutes": None}
+    after = resolve(settings.objective, settings.preset, chosen | changes)
+    moved = {
+        name: x
+        for name, x in after.values().items()
+        if x != before[name] or changes.get(name) is not None
+    }
+    return replace(settings, **moved, chosen=after.chosen)
+
+
 def _for_a_small_corpus(values: dict[str, Any], size: int) -> dict[str, Any]:
     """A large model would only learn so few bytes by heart."""
     tier = next((each for limit, each in SMALL_CORPORA.items() if size < limit), None)

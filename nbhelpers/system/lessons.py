@@ -1,13 +1,11 @@
-"""Finding the lessons, in a clone or in an installed package, and copying them out."""
+"""Finding the lessons, in a clone or in an installed package."""
 
 import os
 import re
-import shutil
 import sys
 from pathlib import Path
 
 from nbhelpers.errors import NbhelpersError
-from nbhelpers.system.storage import written_whole
 from nbhelpers.system.versions import NEEDED_BY, lacking, shipped
 
 
@@ -39,14 +37,3 @@ def find_notebook(name: str | os.PathLike[str]) -> Path:
             return lesson
     known = ", ".join(lesson.stem for lesson in lessons())
     raise NbhelpersError(f"There is no notebook {str(name)!r}. The lessons are: {known}.")
-
-
-def copy_lessons(folder: Path) -> list[Path]:
-    """Return the new copies. A file that is there already may hold someone's work, and stays."""
-    if folder.is_file():
-        raise NbhelpersError(f"{folder} is a file. Name a folder for the lessons.")
-    missing = [lesson for lesson in lessons() if not (folder / lesson.name).exists()]
-    for lesson in missing:
-        with written_whole(folder / lesson.name) as partial:
-            shutil.copyfile(lesson, partial)
-    return [folder / lesson.name for lesson in missing]

@@ -146,7 +146,9 @@ def outputs(model: Any, batch: Mapping[str, torch.Tensor]) -> Any:
     """Call a stock model with the inputs that its family takes."""
     names = ["input_ids", "attention_mask"]
     has_segments = "token_type_ids" in inspect.signature(model.forward).parameters
-    if has_segments and getattr(model.config, "type_vocab_size", 2) > 1:
+    # GPT-2 takes them too, but would read them as more tokens.
+    kinds = 2 if model.config.model_type == "xlnet" else getattr(model.config, "type_vocab_size", 1)
+    if has_segments and kinds > 1:
         names.append("token_type_ids")
     return model(**{name: batch[name] for name in names})
 

@@ -2,6 +2,7 @@
 
 import copy
 import math
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -43,6 +44,7 @@ def train(
     model: Any = None,
     make_batch: MakeBatch | None = None,
     optimizer: MakeOptimizer | None = None,
+    quiet: bool = False,
 ) -> Run:
     """Pretrain a model. Called again with the same arguments, it resumes or reloads the run.
 
@@ -51,6 +53,8 @@ def train(
     model       a torch.nn.Module or keras.Model, from ids to logits; a copy of it is trained
     make_batch  a function of (ids, rng) that returns what `mask_tokens` or `shift` does
     optimizer   a function of the model; the schedule scales the optimizer's own learning rate
+
+    With `quiet`, nothing is printed or drawn.
     """
     _check_match(data, settings)
     parts = {"model": model, "make_batch": make_batch, "optimizer": optimizer}
@@ -75,7 +79,8 @@ def train(
         origin=origin_of(data.corpus, settings, folder.path),
     )
     budget = Budget.of(settings, setup.task.steps_per_pass)
-    return Run(folder.path, *run_to_end(setup.engine, setup.task, budget, folder, results))
+    task = replace(setup.task, sample=None, quiet=True) if quiet else setup.task
+    return Run(folder.path, *run_to_end(setup.engine, task, budget, folder, results))
 
 
 def request(corpus: Corpus, settings: Settings) -> Request:

@@ -60,9 +60,8 @@ def run_to_end(
     if engine.share(folder.request) != folder.request:
         raise NbhelpersError("This process has other text or settings than the main process.")
     if engine.share(folder.finished):
-        return _recall(folder, engine.is_main), partial(
-            load_saved_weights, engine.model, folder.model
-        )
+        recalled = _recall(folder, aloud=engine.is_main and not task.quiet)
+        return recalled, partial(load_saved_weights, engine.model, folder.model)
 
     metrics: Metrics = {}
     with folder.claimed(results.origin) if engine.is_main else nullcontext():
@@ -72,7 +71,9 @@ def run_to_end(
             folder.set_damaged_result_aside(can_rebuild=bool(checkpoint))
             folder.write_once(folder.tokenizer, partial(save_tokenizer, results.tokenizer))
             opening = f"Resuming from step {state.step:,}" if checkpoint else "Starting a new run"
-            print(f"{opening} in {folder}: {_describe(budget)}, on {engine.hardware}.", flush=True)
+            said = f"{opening} in {folder}: {_describe(budget)}, on {engine.hardware}."
+            if not task.quiet:
+                print(said, flush=True)
             scores = Scores(engine, task, budget, state)
             scores.best_weights = best_weights
             _train_and_save(scores, folder, results)
@@ -154,6 +155,7 @@ def _recall(folder: RunFolder, aloud: bool) -> Metrics:
 
             from nbhelpers.training.runs.live_plot import loss_curve
 
+            print("To change a choice, run the cell that sets it, and then the cells after it.")
             display(loss_curve(metrics["history"], metrics["history_baseline"]))
     return metrics
 

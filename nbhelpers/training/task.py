@@ -18,6 +18,7 @@ class Task:
     keep_best_from: float = math.inf  # from this step on, the best weights so far are kept too
     scores_apart: int = 1  # the fewest steps from one scoring of the monitor to the next
     scored_first: Batch | None = None  # to say what the model was worth before this training
+    quiet: bool = False
 
 
 @dataclass

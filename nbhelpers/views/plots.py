@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.colors import ListedColormap
+from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 from transformers import PreTrainedTokenizerFast
 
@@ -52,7 +53,7 @@ def visibility(
     masks: Mapping[str, np.ndarray], tokens: Sequence[str], rows: Sequence[str] | None = None
 ) -> Picture:
     """Masks side by side. A filled square: the row's token may look at the column's."""
-    size = (1.2 + 3.1 * len(masks), 1.5 + 0.3 * len(rows or tokens))
+    size = (1.2 + 3.1 * len(masks), 1.8 + 0.3 * len(rows or tokens))
     figure, grid = canvas(*size, ncols=len(masks), sharey=True, squeeze=False)
     for axes, (title, mask) in zip(grid[0], masks.items(), strict=True):
         shown = np.asarray(mask, float)
@@ -64,6 +65,8 @@ def visibility(
         axes.spines[:].set_visible(False)
         axes.tick_params(length=0)
     grid[0, 0].set_ylabel("this place …")
+    key = [Patch(color=BLUE, label="may look"), Patch(color="#DDDDDD", label="hidden")]
+    figure.legend(handles=key, loc="outside lower center", ncols=2, frameon=False)
     counts = (
         f"{name}: {np.count_nonzero(mask)} of {np.size(mask)}" for name, mask in masks.items()
     )
@@ -115,7 +118,7 @@ def probe_scores(scores: Mapping[str, Mapping[str, float]]) -> Picture:
     probes = list(next(iter(scores.values())))
     for number, (model, by_probe) in enumerate(scores.items()):
         places = np.arange(len(probes)) + (number + 0.5) * thickness - 0.4
-        colour = BLUE if number == len(scores) - 1 else "#BBBBBB"
+        colour = BLUE if number == len(scores) - 1 else ("#BBBBBB", ORANGE)[number % 2]
         bars = axes.barh(places, list(by_probe.values()), thickness, color=colour, label=model)
         axes.bar_label(
             bars, fmt="{:.0%}", padding=-30, color="white" if colour == BLUE else "black"
@@ -125,6 +128,6 @@ def probe_scores(scores: Mapping[str, Mapping[str, float]]) -> Picture:
     axes.invert_yaxis()
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.set(xlim=(0, 1), xlabel="pairs in which the right sentence is more probable")
-    figure.legend(loc="outside lower center", ncols=3, frameon=False)
+    figure.legend(loc="outside lower center", ncols=4, frameon=False)
     results = (f"{m}, {p}: {s:.0%}" for m, by_probe in scores.items() for p, s in by_probe.items())
     return Picture(figure, f"Grammar probes. {'; '.join(results)}.")

@@ -101,6 +101,19 @@ def targets_in_order(tokenizer: PreTrainedTokenizerFast, batch: Batch, row: int 
     return labelled(tokenizer, batch["input_ids"][row], turns)
 
 
+def mistakes(
+    examples: Sequence[Any], chances: np.ndarray, labels: Sequence[str], count: int = 6
+) -> Markup:
+    """The texts that a classifier was surest of, and got wrong."""
+    surest = ((n, labels[chances[n].argmax()]) for n in np.argsort(-chances.max(axis=1)))
+    rows = [
+        (examples[n].text[:300], examples[n].label, chip(guess, RED, f"{chances[n].max():.0%}"))
+        for n, guess in surest
+        if guess != examples[n].label
+    ]
+    return table(["Text", "Its label", "The model said"], rows[:count])
+
+
 def fillings(fill_mask: Callable[..., Any], prompts: Iterable[str], count: int = 5) -> Markup:
     """A fill-mask pipeline's best guesses, with their probabilities."""
 
@@ -129,7 +142,7 @@ def tagged(words: Sequence[str], true: Sequence[str], predicted: Sequence[str] =
     """Words with their tags. A wrong prediction is red, with the right tag in brackets."""
     colours = {"NOUN": BLUE, "PROPN": BLUE, "VERB": GREEN, "AUX": GREEN, "ADJ": ORANGE}
     return joined(
-        chip(word, colours.get(tag, GREY), tag)
+        chip(word, colours.get(tag, BLUE if "-" in tag else GREY), tag * (tag != "O"))
         if tag == guess
         else chip(word, RED, f"{guess} ({tag})")
         for word, tag, guess in zip(words, true, predicted or true, strict=True)

@@ -22,18 +22,18 @@ def shares(values: Mapping[str, float], what: str) -> Picture:
     return Picture(figure, f"{what}: {'; '.join(f'{k} {v:.1%}' for k, v in values.items())}.")
 
 
-def confusion(scores: Scores) -> Picture:
-    """Counts of words, shaded by their share of the row. Only the 20 commonest tags are shown."""
+def confusion(scores: Scores, what: str = "tag") -> Picture:
+    """Counts, shaded by their share of the row. Only the 20 commonest tags are shown."""
     counts, tags = scores.confusion[:20, :20], list(map(as_label, scores.tags[:20]))
     rows = counts / counts.sum(axis=1, keepdims=True).clip(1)
-    figure, axes = canvas(6.0, 5.4)
+    figure, axes = canvas(6.0, 5.4 if len(tags) > 7 else 4.4)
     axes.imshow(rows, cmap="Blues", vmin=0, vmax=1)
     for row, column in zip(*np.nonzero(counts), strict=True):
         colour = "white" if rows[row, column] > 0.6 else "black"
         axes.text(column, row, counts[row, column], ha="center", va="center", c=colour, size=8)
     axes.set_xticks(range(len(tags)), tags, rotation=90)
     axes.set_yticks(range(len(tags)), tags)
-    axes.set(xlabel="predicted tag", ylabel="right tag")
+    axes.set(xlabel=f"predicted {what}", ylabel=f"right {what}")
     return Picture(figure, f"Confusion matrix, with {scores.accuracy:.0%} on the diagonal.")
 
 

@@ -139,7 +139,9 @@ def test_other_languages_are_questioned_in_their_own_words(write, line):
     prompts = gap_prompts(corpus)
     assert len(prompts) == 5
     assert all(prompt.count("<mask>") == 1 and prompt[0] == line[0] for prompt in prompts)
-    assert minimal_pairs(corpus) == {}
+    pairs = minimal_pairs(corpus)["word order"]
+    assert pairs
+    assert all(right != wrong and sorted(right) == sorted(wrong) for right, wrong in pairs)
 
 
 @pytest.mark.slow

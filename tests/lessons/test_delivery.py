@@ -59,9 +59,7 @@ def test_the_wheel_carries_the_lessons_and_runs_one_outside_the_clone(repository
         return subprocess.check_output(command, cwd=empty, text=True)
 
     nbhelpers("lessons course")
-    assert [file.read_bytes() for file in sorted((empty / "course").iterdir())] == [
-        lesson.read_bytes() for lesson in lessons()
-    ]
+    assert sorted(file.name for file in (empty / "course").iterdir()) == sorted(carried)
     assert "This machine is ready" in nbhelpers("doctor")
     assert VERDICT in nbhelpers("run 01 --preset quick -p CORPUS practice -p STEPS 60")
 

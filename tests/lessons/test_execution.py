@@ -5,7 +5,7 @@ import subprocess
 
 import nbformat
 import pytest
-from support import linked_environment
+from support import linked_environment, with_solutions
 
 from nbhelpers.cli.runner import run_notebooks
 from nbhelpers.exercises.feedback import CORRECT
@@ -17,17 +17,6 @@ every_lesson = pytest.mark.parametrize("lesson", lessons(), ids=lambda path: pat
 
 def printed(cell):
     return "".join(output.get("text", "") for output in cell.get("outputs", []))
-
-
-def with_solutions(lesson):
-    """Put each folded solution in place of the `...` that the learner is asked to replace."""
-    notebook = nbformat.read(lesson, as_version=4)
-    for cell, following in zip(notebook.cells, notebook.cells[1:], strict=False):
-        if "exercise" in cell.metadata.get("tags", []):
-            [solution] = re.findall(r"```python\n(.*?)\n```", following.source, re.S)
-            [blank] = re.findall(r"^\w+ = \.\.\..*$", cell.source, re.M)
-            cell.source = cell.source.replace(blank, solution)
-    return notebook
 
 
 @every_lesson

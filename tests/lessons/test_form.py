@@ -55,7 +55,8 @@ def test_it_has_the_parts_of_a_lesson(lesson):
     assert "**Time:**" in lesson.cells[0].source
     assert "## Key points" in lesson.cells[-1].source
     assert len(tagged(lesson, "parameters")) == 1
-    assert len(tagged(lesson, "exercise")) == len(tagged(lesson, "solution")) in (2, 3)
+    assert len(tagged(lesson, "exercise")) == len(tagged(lesson, "solution")) >= 2
+    assert any("\ndef " in f"\n{cell.source}" for cell in tagged(lesson, "exercise"))
 
 
 @pytest.mark.parametrize("path", lessons(), ids=lambda path: path.stem)

@@ -45,7 +45,7 @@ def test_a_gpu_that_is_new_enough_is_used(card, capability):
 def test_the_cpu_is_used_when_it_is_asked_for(data, monkeypatch):
     monkeypatch.setattr(torch_hardware, "best_device", lambda: "meta")  # which can compute nothing
     run = train(data, tiny_settings())
-    assert "La suno" in try_out(run, data.corpus, "cpu").text
+    assert "La suno" in try_out(run, data.corpus, "cpu")[0]["text"]
     sentences = [Sentence.of([word], ["NOUN"]) for word in ("hundo", "kato")]
     tagger = train_tagger(run.folder, sentences[:1], sentences[1:], steps=1, device="cpu")
     assert Tagger.load(tagger.folder, "cpu")(sentences) == [["NOUN"], ["NOUN"]]

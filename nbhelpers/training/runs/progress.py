@@ -12,15 +12,15 @@ def in_notebook() -> bool:
 
 
 class Progress:
-    def __init__(self, baseline: float | None, done: float = 0.0) -> None:
-        self.baseline = baseline
+    def __init__(self, baseline: float | None, done: float = 0.0, quiet: bool = False) -> None:
+        self.baseline, self.quiet = baseline, quiet
         self.displays: list[Any] = []
         # The process's own stderr: under `nbhelpers run` that is the terminal, not the notebook.
         self.bar = tqdm(
             total=1.0,
             initial=done,
             file=sys.__stderr__,
-            disable=None,
+            disable=quiet or None,
             smoothing=0,
             mininterval=0.5,
             bar_format="{percentage:3.0f}% |{bar:25}| {remaining} left{postfix}",
@@ -31,6 +31,8 @@ class Progress:
             self.bar.update(min(done, 1.0) - self.bar.n)
 
     def report(self, history: list[dict[str, Any]]) -> None:
+        if self.quiet:
+            return
         latest = history[-1]
         status = f"step {latest['step']:,}, validation loss {latest['validation_loss']:.2f}"
         self.bar.set_postfix_str(status)

@@ -20,7 +20,7 @@ class Scores:
         self.engine, self.task, self.budget, self.state = engine, task, budget, state
         self.best_weights: dict[str, np.ndarray] = {}
         self._losses: list[SupportsFloat] = []  # of the steps since the last scoring
-        self._progress = Progress(task.baseline, min(self.done, 1.0))
+        self._progress = Progress(task.baseline, min(self.done, 1.0), task.quiet)
 
     @property
     def done(self) -> float:
