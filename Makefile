@@ -25,6 +25,9 @@ nbval = runs=$$(mktemp -d) && trap 'rm -rf "$$runs"' EXIT && \
 	NBHELPERS_PRESET=quick NBHELPERS_RUNS="$$runs" $(1)/bin/pytest --nbval-lax --nbval-current-env \
 	$(call lessons,$(1),$(2))
 
+# Most tests wait for imports or train tiny models, so two at a time beat two threads for one.
+IN_PARALLEL = OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2
+
 .PHONY: run install lab lint test test-slow test-floor test-newest test-downloads test-gpu lessons always
 
 run: .venv/has-torch  ## Run lesson 01, and keep the result where `make lab` finds it
@@ -55,11 +58,11 @@ lint: install
 	$(BIN)/lint-imports --no-cache
 
 test: lint  ## The pinned stack
-	$(BIN)/pytest -m "not slow"
+	$(IN_PARALLEL) --dist loadfile -m "not slow"
 	$(call nbval,$(VENV))
 
 test-slow: install
-	$(BIN)/pytest -m slow
+	$(IN_PARALLEL) --dist worksteal -m slow
 
 .venv-floor/has-all: pyproject.toml constraints-floor.txt
 	"$(FLOOR_PYTHON)" -m checks.environment .venv-floor

@@ -41,14 +41,15 @@ def measure(lesson: Path, folder: Path, environment: dict[str, str], store: bool
     with tempfile.TemporaryDirectory() as cache:
         seconds, peak = run_watched(command, folder, environment | {"NBHELPERS_CACHE": cache})
     print(f"{lesson.stem}: {seconds:.0f} s, {peak / 1e9:.2f} GB", flush=True)
-    for metrics in map(read_json, set(folder.glob("runs/*/*/metrics.json")) - earlier):
+    made = set(folder.glob("runs/*/*/metrics.json")) - earlier
+    for metrics in map(read_json, made):
         result = metrics.get("scores")
         if not result:
             loss, baseline = metrics["validation_loss"], metrics["unigram_loss"]
             result = f"{loss:.3f} / {baseline:.3f} = {loss / baseline:.3f}"
         effort = f"{metrics['steps']:,} steps in {metrics['train_seconds']:.0f} s"
         print(f"  {effort} on {metrics['hardware']}: {result}", flush=True)
-        if "unigram_loss" in metrics:
+        if "unigram_loss" in metrics and len(made) == 1:
             print(f"  {around_training(executed, seconds, metrics['train_seconds'])}", flush=True)
     if store:
         store_outputs(executed, lesson)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from nbhelpers.errors import NbhelpersError
+from nbhelpers.system.machine import release_memory
 from nbhelpers.system.model_files import (
     ModelName,
     model_folder,
@@ -18,6 +19,7 @@ def load_pretrained(kind: Any, name: ModelName, new_head: bool = False, **change
 
     folder = model_folder(name)
     weight_files(folder)
+    release_memory()
     try:
         with quiet_transformers():
             model, report = kind.from_pretrained(

@@ -1,10 +1,14 @@
+import csv
 import re
+import shutil
 import shlex
 from pathlib import Path
 
 import pytest
 
-from nbhelpers.cli import build_parser
+from nbhelpers.cli import build_parser, main
+from nbhelpers.classifying.reading import read_labelled
+from nbhelpers.corpus.downloads import fetch, pinned_files
 from nbhelpers.settings import Settings
 
 ROOT = Path(__file__).parent.parent
@@ -20,6 +24,23 @@ def test_the_examples_run(tmp_path, monkeypatch, capsys):
     )
     exec("\n".join(examples), {})
     assert "exact match" in capsys.readouterr().out
+
+
+@pytest.mark.slow
+def test_the_way_from_text_to_a_classifier_works(esperanto, tmp_path, monkeypatch, capsys):
+    """Only the minutes are cut."""
+    monkeypatch.chdir(tmp_path)
+    Path("my-texts").mkdir()
+    shutil.copy(fetch(pinned_files("esperanto")[0]), "my-texts")
+    for name, pinned in zip(("labelled", "fresh"), pinned_files("esperanto-topics"), strict=False):
+        with Path(f"{name}.csv").open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows([("text", "label"), *read_labelled(fetch(pinned))])
+    page = (ROOT / "docs/text-to-classifier.md").read_text("utf-8")
+    for line in re.findall(r"^nbhelpers (.*)", page, re.M):
+        assert main(shlex.split(line.replace("--minutes 2", "--minutes 0.03"))) == 0
+    said = capsys.readouterr().out
+    assert all(each in said for each in ("is ahead of", "TF-IDF", '"probabilities"', "macro F1"))
+    assert Path("curves.png").is_file()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from nbhelpers.corpus.downloads import fetch_all, or_else_offline, pinned_files
 from nbhelpers.qa import practice
+from nbhelpers.scripts import WORD
 from nbhelpers.settings import choose_settings
 from nbhelpers.system.hub import SMALL_ENCODER
 from nbhelpers.system.model_files import ModelName, model_folder
@@ -15,7 +16,7 @@ from nbhelpers.system.storage import cached_folder, file_digest
 
 SYNTHETIC = "these are synthetic passages of our own, with a tiny model. Its scores mean little."
 _SENTENCE = re.compile(r"# sent_id = (\w+)-.*\n# text = (.*)")
-_SOURCES = {"answers": "questions and answers", "weblog": "blog", "reviews": "review"}
+_SOURCES = {"answers": "Q&A", "weblog": "blog", "reviews": "review"}
 
 
 @dataclass(frozen=True)
@@ -50,14 +51,20 @@ def _real(steps: int) -> Materials:
         for part, file in zip(("train", "test"), names, strict=True):
             text = file.read_text("utf-8")
             found = [(x, _SOURCES.get(kind, kind)) for kind, x in _SENTENCE.findall(text)]
-            rows = [row for row in found if 8 <= len(row[0].split()) <= 24]
+            rows = [row for row in found if _is_short(row[0]) and len(row[0].split()) >= 8]
             _write_table(folder / f"{part}.csv", rows)
-            short = [each for each in text.split("\n\n") if each.count("\n") < 26]
+            blocks = (each for each in text.split("\n\n") if _SENTENCE.search(each))
+            short = [each for each in blocks if _is_short(_SENTENCE.findall(each)[0][1])]
             (folder / f"{part}.iob2").write_text("\n\n".join(short), "utf-8")
 
     description = f"Sentences of the English Web Treebank, and the pretrained {SMALL_ENCODER}."
     folder = cached_folder("examples", f"real-{file_digest(Path(__file__))[:16]}", write)
     return _in(folder, description, SMALL_ENCODER, steps)
+
+
+def _is_short(sentence: str) -> bool:
+    """One long sentence, or one web address, would widen its whole batch."""
+    return len(sentence) <= 130 and len(WORD.findall(sentence)) <= 24
 
 
 def _synthetic(description: str) -> Materials:

@@ -18,7 +18,8 @@ class Llama(Stock):
     def adjust(self, values: dict[str, Any]) -> dict[str, Any]:
         return {
             "feed_forward": values["feed_forward"] * 2 // 3,  # a gate makes three matrices
-            "embedding_rate": 15.0,  # they start large, so they need large steps
+            "learning_rate": values["learning_rate"] * 1.25,
+            "embedding_rate": 4.0,  # they start large, so they need large steps
         }
 
     def options(self, settings: Settings) -> dict[str, Any]:

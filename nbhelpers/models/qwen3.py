@@ -9,4 +9,4 @@ class Qwen3(Llama):
     title = "Qwen3"
 
     def adjust(self, values: dict[str, Any]) -> dict[str, Any]:
-        return super().adjust(values) | {"learning_rate": values["learning_rate"] * 1.25}
+        return super().adjust(values) | {"learning_rate": values["learning_rate"] * 1.5}

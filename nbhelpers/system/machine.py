@@ -1,6 +1,7 @@
 """Fitting in with the machine: which cores and memory are ours, and how memory is reused."""
 
 import ctypes
+import gc
 import math
 import os
 import platform
@@ -42,3 +43,10 @@ def keep_freed_memory() -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
         libc.mallopt(_M_TRIM_THRESHOLD, 1 << 30)
+
+
+def release_memory() -> None:
+    """Give back what earlier runs have left, before another large model is loaded."""
+    gc.collect()
+    if sys.platform == "linux" and platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

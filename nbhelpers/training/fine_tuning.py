@@ -4,7 +4,7 @@ import inspect
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -29,7 +29,7 @@ from nbhelpers.training.runs.report import Run, against_baseline
 from nbhelpers.training.task import Task
 
 MONITOR_ROWS = 32
-PREDICTED_TOKENS = 2048  # in one batch
+PREDICTED_TOKENS = 1024  # in one batch
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,9 @@ def fine_tune(
 
     budget = Budget.of(settings, task.steps_per_pass)
     results = Results(measure, card, tokenizer)
-    return FineTunedRun(folder.path, *run_to_end(engine, task, budget, folder, results))
+    metrics, _ = run_to_end(engine, task, budget, folder, results)
+    # A run that held on to its model would keep hundreds of megabytes in a notebook's memory.
+    return FineTunedRun(folder.path, metrics, partial(load_pretrained, type(model), folder.model))
 
 
 def load_for_fine_tuning(

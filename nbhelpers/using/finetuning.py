@@ -64,6 +64,7 @@ def _suiting(start: ModelName, examples: int, changes: dict[str, Any]) -> dict[s
     if sizes["width"] >= 384:  # Muon's products would take as long as the rest of a step
         rate = 3e-4 * (384 / sizes["width"]) ** 2 * min(1, 6 / sizes["layers"]) ** 0.5
         usual |= {"muon": False, "learning_rate": rate}
-    if sizes["vocab_size"] > LARGE_VOCABULARY:  # most of which a small file never shows
+    # A small file shows few of a large vocabulary's tokens, and would pull them from the rest.
+    if sizes["vocab_size"] > LARGE_VOCABULARY and changes.get("pretrained", True):
         usual["embedding_rate"] = 0
     return usual

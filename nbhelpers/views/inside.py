@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib.ticker import NullFormatter, ScalarFormatter
+from matplotlib.ticker import MaxNLocator, ScalarFormatter
 
 from nbhelpers.display.picture import BLUE, COLOURS, GREY, ORANGE, Picture, as_label, canvas
 
@@ -99,12 +99,15 @@ def trend(
     axes.scatter(*zip(*dots, strict=True), color=BLUE, s=18, label="a run")
     for colour, shape, (name, point) in zip(COLOURS[1:], "xo", marked.items(), strict=False):
         axes.scatter(*point, color=colour, marker=shape, s=60, label=f"{name}: {point[1]:.2f}")
+    for x, y in list(marked.values())[:1]:  # the line goes on to the first
+        axes.plot([places[-1], x], [np.mean(losses[places[-1]]), y], "--", color=ORANGE)
     ticks = sorted({*places, *(x for x, _ in marked.values())})
     axes.set_xticks(ticks, [f"{x:g}" for x in ticks])
-    axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.yaxis.set_major_locator(MaxNLocator(6))
     axes.yaxis.set_major_formatter(ScalarFormatter())
-    axes.yaxis.set_minor_formatter(ScalarFormatter())
+    axes.minorticks_off()
     axes.set(xlabel=across, ylabel="validation loss")
     figure.legend(loc="outside lower center", ncols=3, frameon=False)
-    means = (f"{x:g}: {np.mean(losses[x]):.2f}" for x in places)
+    means = [f"{x:g}: {np.mean(losses[x]):.2f}" for x in places]
+    means += [f"{name} at {x:g}: {y:.2f}" for name, (x, y) in marked.items()]
     return Picture(figure, f"Validation loss against {across}. {'; '.join(means)}.")

@@ -40,7 +40,9 @@ class Finished:
         """Its settings, with names in place of fingerprints where there are any."""
         found = {name: value for name, value in self.request.items() if name != "seed"}
         found["step limit"] = found.pop("steps")
-        found["own_parts"] = ", ".join(found.pop("own_parts", [])) or None
+        # A part of one's own takes the place of the setting that would have chosen it.
+        replaced = {"model": "architecture", "make_batch": "batches", "optimizer": "learning_rate"}
+        found |= {replaced[part]: f"own {part}" for part in found.pop("own_parts")}
         for name in found.keys() & {"tokenizer", "data", "start_from", "corpus", "own_model"}:
             found[name] = found[name] and found[name][:4]
         names = {"corpus": self.metrics.get("corpus"), "start_from": self.metrics.get("start_from")}

@@ -28,7 +28,7 @@ def loss_curve(history: Sequence[Mapping[str, Any]], baseline: float | None = No
     if 0 < done < 0.99:
         status += f"; about {latest['seconds'] * (1 - done) / done:,.0f} s left"
     axes.set_xlim(0, 1.01 * latest["step"] / min(done, 1) if done else 1)
-    axes.set(xlabel="step", ylabel="loss (nats a token)", title=status)
+    axes.set(xlabel="step", ylabel=f"loss (nats{' a token' * bool(baseline)})", title=status)
     figure.legend(loc="lower center", ncols=3, frameon=False)
     first, last = history[0]["validation_loss"], latest["validation_loss"]
     return Picture(figure, f"Loss curves. Validation loss goes from {first:.2f} to {last:.2f}.")
