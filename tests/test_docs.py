@@ -1,13 +1,13 @@
 import csv
 import re
-import shutil
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
 
-from nbhelpers.cli import build_parser, main
 from nbhelpers.classifying.reading import read_labelled
+from nbhelpers.cli import build_parser, main
 from nbhelpers.corpus.downloads import fetch, pinned_files
 from nbhelpers.settings import Settings
 

@@ -12,7 +12,8 @@ from nbhelpers.training.trials import seconds_a_step
 
 SHAPES = ((2, 64), (2, 96), (2, 128), (2, 192), (4, 256), (6, 384), (8, 512), (12, 768))
 # A rule of thumb, below the 20 of large models since half of a small one is its embeddings.
-TOKENS_A_PARAMETER = 4
+TARGETS_A_PARAMETER = 1
+WORTH_SHRINKING = 1.5  # a smaller model is better only if it gets this many times the steps
 USEFUL_PASSES = 20  # further ones are no reason for a larger model
 
 
@@ -45,7 +46,7 @@ def advise(data: PackedCorpus, settings: Settings) -> Advice:
 
 
 def suggest(settings: Settings, vocab_size: int, steps_per_pass: float, seconds: float) -> Advice:
-    """The largest shape that gets enough tokens, if a step's time grows with the parameters."""
+    """The largest shape that gets enough targets, if a step's time grows with the parameters."""
     budget, now = Budget.of(settings, steps_per_pass), (settings.layers, settings.width)
     widening = settings.feed_forward / settings.width
 
@@ -55,12 +56,16 @@ def suggest(settings: Settings, vocab_size: int, steps_per_pass: float, seconds:
     def steps(shape: tuple[int, int]) -> float:
         return min(budget.steps, budget.seconds / seconds * parameters(*now) / parameters(*shape))
 
-    def tokens(shape: tuple[int, int]) -> float:
+    def targets(shape: tuple[int, int]) -> float:
         useful = min(steps(shape), USEFUL_PASSES * steps_per_pass)
-        return useful * settings.batch_size * settings.block_size
+        share = 1 if settings.objective == "clm" else settings.target_rate
+        return useful * settings.batch_size * settings.block_size * share
 
-    fed = [shape for shape in SHAPES if tokens(shape) >= TOKENS_A_PARAMETER * parameters(*shape)]
-    layers, width = best = now if settings.start_from else max(fed, default=SHAPES[0])
+    fed = [shape for shape in SHAPES if targets(shape) >= TARGETS_A_PARAMETER * parameters(*shape)]
+    best = max(fed, default=SHAPES[0])
+    if settings.start_from or (best < now and targets(best) < WORTH_SHRINKING * targets(now)):
+        best = now
+    layers, width = best
     changes = {
         "layers": layers,
         "width": width,

@@ -189,7 +189,7 @@ def test_advice_grows_with_the_machine_and_stops_at_the_text(data, runs):
         return suggest(settings, 4096, steps_per_pass, seconds).changes.get("width", 192)
 
     assert width(1e6, 1.0) < width(1e6, 0.1) == 192 < width(1e6, 0.001)
-    assert width(10, 0.001) < 192
+    assert width(10, 0.001) == 192
     assert suggest(settings, 4096, 1000, 0.1).passes_now == pytest.approx(2.1)
     choose_settings("mlm", "workshop", **suggest(settings, 4096, 1e6, 1e-5).changes)
     assert "passes over the text" in str(advise(data, tiny_settings()))
@@ -220,3 +220,11 @@ def test_an_upload_is_private_unless_asked(data, monkeypatch, exists_in_public, 
     sent = api.upload_folder.call_args.kwargs
     matched = {file for p in sent["allow_patterns"] for file in Path(sent["folder_path"]).glob(p)}
     assert matched == set(run.model_folder.iterdir())
+
+
+def test_a_smaller_model_is_advised_only_where_it_buys_steps():
+    by_steps, by_time = (
+        choose_settings("mlm", "workshop", **x) for x in ({"steps": 50}, {"minutes": 0.2})
+    )
+    assert suggest(by_steps, 4096, 500, 0.3).changes == {}
+    assert suggest(by_time, 4096, 500, 0.3).changes["width"] < by_time.width
