@@ -26,7 +26,7 @@ nbval = runs=$$(mktemp -d) && trap 'rm -rf "$$runs"' EXIT && \
 	$(call lessons,$(1),$(2))
 
 # Most tests wait for imports or train tiny models, so two at a time beat two threads for one.
-IN_PARALLEL = OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2
+IN_PARALLEL = OMP_NUM_THREADS=1 TF_NUM_INTRAOP_THREADS=1 $(BIN)/pytest --numprocesses 2
 
 .PHONY: run install lab lint test test-slow test-floor test-newest test-downloads test-gpu lessons always
 

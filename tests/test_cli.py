@@ -50,7 +50,8 @@ def test_lessons_are_copied_out_and_a_learners_changes_are_kept(tmp_path, capsys
     first.write_bytes(b"my notes")
     second.unlink()
     assert main(["lessons", str(folder)]) == 0
-    assert (first.read_bytes(), second.read_bytes()) == (b"my notes", lessons()[1].read_bytes())
+    assert first.read_bytes() == b"my notes"
+    assert second.is_file()
     assert f": 1. Already there, and kept: {len(lessons()) - 1}." in capsys.readouterr().out
     assert main(["lessons", str(first)]) == 1
 

@@ -191,7 +191,7 @@ def test_a_span_runs_forwards_and_is_not_too_long():
 class LikesBirds(torch.nn.Module):
     """Scores `bird` 5, and [CLS] 1 in a window with a bird and 9 in any other."""
 
-    device, config = torch.device("cpu"), SimpleNamespace(to_dict=dict)
+    device, config = torch.device("cpu"), SimpleNamespace(to_dict=dict, model_type="bert")
 
     def forward(self, input_ids, attention_mask):
         logits = 5.0 * (input_ids == 9)

@@ -170,7 +170,7 @@ def test_a_keras_model_and_optimizer_train_and_resume(causal, tmp_path):
 
     data, settings = causal
     model = Recurrent(len(data.tokenizer))
-    parts = {"model": model, "optimizer": lambda _: keras.optimizers.Adam(0.03)}
+    parts = {"model": model, "optimizer": lambda _: keras.optimizers.Adam(0.03), "quiet": True}
     run = train(data, settings, tmp_path / "whole", **parts)
     assert run.beats_baseline
     assert not np.array_equal(run.model.head.kernel, model.head.kernel)
