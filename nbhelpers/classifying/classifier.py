@@ -1,12 +1,11 @@
 """Labelling texts, and fine-tuning a model to do so."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
-import torch
 from transformers import AutoModelForSequenceClassification
 
 from nbhelpers.batches import IGNORED, Batch, target_count
@@ -25,8 +24,8 @@ from nbhelpers.training.fine_tuning import (
     FineTunedRun,
     Job,
     fine_tune,
+    label_logits,
     load_for_fine_tuning,
-    outputs,
     predictions,
 )
 from nbhelpers.training.held_out import unseen
@@ -36,10 +35,6 @@ USAGE = """from transformers import pipeline
 
 classify = pipeline("text-classification", model="path/to/this/folder")
 print(classify("Your text here.", truncation=True)[0]["label"])"""
-
-
-def _logits(model: Any, batch: Mapping[str, torch.Tensor]) -> torch.Tensor:
-    return outputs(model, batch).logits
 
 
 class Classifier:
@@ -69,7 +64,7 @@ class Classifier:
         """A row for each text, and a column for each of `labels`."""
         chances, side = np.zeros((len(texts), len(self.labels))), self.tokenizer.padding_side
         rows, _ = self.rows(texts)
-        for number, logits in predictions(self.model, self.tokenizer, rows, _logits, side):
+        for number, logits in predictions(self.model, self.tokenizer, rows, label_logits, side):
             chances[number] = Strategy().probabilities(logits)
         return chances
 
@@ -135,7 +130,7 @@ def train_classifier(
         "Text classifier",
         "10_your_own_labels",
         partial(pad_rows, tokenizer=tokenizer, multiple_of=8),
-        _logits,
+        label_logits,
         lambda tuned: Classifier(tuned, tokenizer).figures(test),
         baseline,
         "TF-IDF with a linear model",

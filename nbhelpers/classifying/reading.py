@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from nbhelpers.corpus.columns import Row, is_id_name, text_at, text_column
 from nbhelpers.corpus.files import read_rows
+from nbhelpers.corpus.text import clean
 from nbhelpers.errors import NbhelpersError
 from nbhelpers.system.storage import printable
 
@@ -42,7 +43,7 @@ def read_labelled(
     for number, row in enumerate(rows, 1):
         if isinstance(row.get(label), list | dict):
             raise NbhelpersError(f"{path}, record {number}: a text can have only one label.")
-        text = unicodedata.normalize("NFC", text_at(row, place) or "").strip()
+        text = clean(text_at(row, place) or "").strip()
         found.append(Example(text, _as_label(row.get(label))))
     if not (whole := [each for each in found if each.text and each.label]):
         raise NbhelpersError(f"{path} has no row with both a text and a label.")
@@ -50,19 +51,24 @@ def read_labelled(
         print(
             f"In {printable(path.name)}, rows left out for lack of a text or a label: {lacking:,}."
         )
-    # People type both Sports and sports. The commonest spelling stands for all.
+    # The commonest spelling of a label stands for all.
     counts = Counter(each.label for each in whole)
     rarest_first = [name for name, _ in reversed(counts.most_common())]
-    spelling = {name.casefold(): name for name in (*rarest_first, *known)}
+    spelling = {_key(name): name for name in (*rarest_first, *known)}
     if len(spelling) > MOST_LABELS:
         raise NbhelpersError(f"{label!r} in {path} has over {MOST_LABELS:,} different labels.")
-    return [Example(text, spelling[name.casefold()]) for text, name in whole]
+    return [Example(text, spelling[_key(name)]) for text, name in whole]
 
 
 def _as_label(value: Any) -> str:
     """Data frames write the label 1 as 1.0."""
     text = "" if value is None or value != value else " ".join(str(value).split())
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", unicodedata.normalize("NFC", text))
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", clean(text))
+
+
+def _key(label: str) -> str:
+    """People type Sports, sports and sports. with a full stop, and mean one label."""
+    return unicodedata.normalize("NFKC", label).casefold().removesuffix(".") or label
 
 
 def _label_column(

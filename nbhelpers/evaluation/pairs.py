@@ -1,7 +1,6 @@
 """Minimal pairs: two sentences, of which a model should prefer the grammatical one."""
 
 import os
-import unicodedata
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -10,6 +9,7 @@ import numpy as np
 from nbhelpers.corpus.files import read_rows
 from nbhelpers.corpus.questions import Pair
 from nbhelpers.corpus.store import in_batches
+from nbhelpers.corpus.text import clean
 from nbhelpers.errors import NbhelpersError
 from nbhelpers.evaluation.intervals import Figure, bootstrap
 from nbhelpers.evaluation.loaded import Loaded
@@ -33,14 +33,10 @@ def read_pairs(path: str | os.PathLike[str], encoding: str = "utf-8") -> list[Pa
         right, wrong = (cells[name] for name in names)
         if not all(isinstance(each, str) and each.strip() for each in (right, wrong)):
             raise NbhelpersError(f"{path}, record {number}: one of the two sentences is missing.")
-        pairs.append((_clean(right), _clean(wrong)))
+        pairs.append((clean(right).strip(), clean(wrong).strip()))
     if not pairs:
         raise NbhelpersError(f"{path} holds no pairs.")
     return pairs
-
-
-def _clean(sentence: str) -> str:
-    return unicodedata.normalize("NFC", sentence.strip())
 
 
 def sentence_scores(loaded: Loaded, sentences: Sequence[str]) -> np.ndarray:

@@ -48,8 +48,8 @@ def extrapolate(answer: Any) -> str:
         [([10, 20, 40], [6.0, 5.2, 4.7], 160), ([1, 10], [8.0, 4.0], 100)],
         "Each doubling of the steps takes the same share off the loss.",
         {
-            "that is the logarithm of the loss. Undo it with np.exp.": lambda *given: np.log(
-                _extrapolate(*given)
+            "that is the logarithm of the loss. Undo it with np.exp.": lambda x, y, n: np.log(
+                _extrapolate(x, y, n)
             ),
             "fit the line to the logarithms of both.": lambda x, y, n: np.polyval(
                 np.polyfit(x, y, 1), n

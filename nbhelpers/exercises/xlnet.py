@@ -57,8 +57,8 @@ def ranks_of(answer: Any) -> str:
         [([3, 1, 4], 6), ([2, 0], 3)],
         "Both masks follow from those numbers alone.",
         {
-            "turns count from 1, since 0 is the context.": lambda *given: [
-                max(0, rank - 1) for rank in _ranks(*given)
+            "turns count from 1, since 0 is the context.": lambda order, length: [
+                max(0, rank - 1) for rank in _ranks(order, length)
             ],
             "the turns follow the order, and not the places.": lambda order, length: _ranks(
                 sorted(order), length

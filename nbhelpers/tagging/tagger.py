@@ -2,12 +2,11 @@
 
 import os
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
-import torch
 from transformers import AutoModelForTokenClassification
 
 from nbhelpers.batches import Batch, target_count
@@ -34,18 +33,14 @@ from nbhelpers.training.fine_tuning import (
     FineTunedRun,
     Job,
     fine_tune,
+    label_logits,
     load_for_fine_tuning,
-    outputs,
     predictions,
 )
 from nbhelpers.training.held_out import unseen
 from nbhelpers.training.runs.card import TAGGER_USAGE
 
 LONGEST_ROW = 512
-
-
-def _logits(model: Any, batch: Mapping[str, torch.Tensor]) -> torch.Tensor:
-    return outputs(model, batch).logits
 
 
 class Tagger:
@@ -67,7 +62,7 @@ class Tagger:
         """One tag for each word of each sentence."""
         rows, tags = self.rows(sentences), dict[int, str]()
         names, counted = readings(self.model.config)
-        for number, logits in predictions(self.model, self.tokenizer, rows, _logits):
+        for number, logits in predictions(self.model, self.tokenizer, rows, label_logits):
             words = rows[number]["word_ids"]
             marked = logits[np.flatnonzero(words >= 0)].astype(float)
             best = (np.exp(marked - marked.max(axis=1, keepdims=True)) @ counted.T).argmax(axis=1)
@@ -142,7 +137,7 @@ def train_tagger(
         name,
         "04_pos_tagging",
         collate,
-        _logits,
+        label_logits,
         lambda tuned: Tagger(tuned, tokenizer).figures(test),
         baseline,
         "each word's most frequent tag",

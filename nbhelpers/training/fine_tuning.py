@@ -155,6 +155,10 @@ def outputs(model: Any, batch: Mapping[str, torch.Tensor]) -> Any:
     return model(**{name: batch[name] for name in names})
 
 
+def label_logits(model: Any, batch: Mapping[str, torch.Tensor]) -> torch.Tensor:
+    return outputs(model, batch).logits
+
+
 def predictions(
     model: Any, tokenizer: Any, rows: Sequence[Batch], logits: Logits, side: str = "right"
 ) -> Iterator[tuple[int, np.ndarray]]:

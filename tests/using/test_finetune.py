@@ -101,7 +101,9 @@ def test_labels_are_found_in_each_layout(tmp_path, name, header, row, options):
 
 
 def test_spellings_of_a_label_are_one_and_rows_with_none_are_counted(tmp_path, capsys):
-    (file := tmp_path / "a.csv").write_text("text,label\na,Up\nb,up\nc,up\nd,\ne,1.0\nf,1", "utf-8")
+    (file := tmp_path / "a.csv").write_text(
+        "text,label\na,Up.\nb,up\nc,up\nd,\ne,1.0\nf,1", "utf-8"
+    )
     assert [each.label for each in read_labelled(file)] == ["up", "up", "up", "1", "1"]
     assert "a text or a label: 1." in capsys.readouterr().out
 
