@@ -62,6 +62,7 @@ test: lint  ## The pinned stack
 	$(call nbval,$(VENV))
 
 test-slow: install
+	$(BIN)/python $(PIP_INSTALL) --constraint constraints.txt --editable ".[grading]"
 	$(IN_PARALLEL) --dist worksteal -m slow
 
 .venv-floor/has-all: pyproject.toml constraints-floor.txt
