@@ -5,7 +5,7 @@ import subprocess
 
 import nbformat
 import pytest
-from support import linked_environment, with_solutions
+from support import exercises, linked_environment, with_solutions
 
 from nbhelpers.cli.runner import run_notebooks
 from nbhelpers.exercises.feedback import CORRECT
@@ -20,19 +20,17 @@ def printed(cell):
 
 
 @every_lesson
-def test_it_runs_on_real_text_and_its_solutions_are_right(lesson, esperanto, tmp_path):
+def test_offline_it_says_so_and_its_solutions_and_checked_outputs_hold(
+    lesson, offline, capsys, tmp_path
+):
+    """nbval runs it on real text, with no exercise answered."""
     nbformat.write(with_solutions(lesson), tmp_path / lesson.name)
     [copy] = run_notebooks([tmp_path / lesson.name], {"PRESET": "quick"})
-    cells = nbformat.read(copy, as_version=4).cells
-    exercises = [cell for cell in cells if "exercise" in cell.metadata.get("tags", [])]
-    assert exercises
-    assert all(CORRECT in printed(cell) for cell in exercises)
-    assert not [o.text for c in cells for o in c.get("outputs", []) if o.get("name") == "stderr"]
-
-
-@every_lesson
-def test_offline_it_says_so_and_prints_the_same_checked_outputs(lesson, offline, capsys):
-    [copy] = run_notebooks([lesson], {"PRESET": "quick"})
+    notebook = nbformat.read(copy, as_version=4)
+    assert exercises(notebook)
+    assert all(CORRECT in printed(cell) for cell in exercises(notebook))
+    outputs = (output for cell in notebook.cells for output in cell.get("outputs", []))
+    assert all("no connection" in each.text for each in outputs if each.get("name") == "stderr")
     assert re.search(
         "no connection|synthetic passages", str(capsys.readouterr()) + copy.read_text("utf-8")
     )
