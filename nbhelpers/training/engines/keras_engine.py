@@ -1,8 +1,10 @@
 """A training step in Keras, on TensorFlow."""
 
+import math
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
@@ -19,6 +21,21 @@ from nbhelpers.system.keras_startup import keras
 from nbhelpers.system.keras_startup import tensorflow as tf
 from nbhelpers.training.engines import rows_per_part
 from nbhelpers.training.engines.keras_optimizers import our_optimizer
+
+
+@dataclass
+class Deferred:
+    """A batch whose loss is known only once its step has been taken."""
+
+    part: Batch
+    targets: Any
+    loss: float = math.nan
+
+    def __radd__(self, _zero: float) -> Self:
+        return self
+
+    def __float__(self) -> float:
+        return self.loss
 
 
 class KerasEngine:
@@ -63,6 +80,10 @@ class KerasEngine:
         self._add = self._on_each_device(lambda *lists: list(map(tf.add, *lists)))
         self._apply = self._on_each_device(self._move_weights)
         self._gradients: list[Any] = []
+        # In one graph, a layer's update can run beside the backward pass, which saves a tenth.
+        self._in_one_graph = settings.accumulation == 1 and not self._strategy
+        self._whole_step = self._on_each_device(self._differentiate_and_move)
+        self._deferred: Deferred | None = None
         self._score = token_scorer(model, keras_target_logits)
 
     @property
@@ -75,6 +96,8 @@ class KerasEngine:
 
     def forward(self, part: Batch, targets: int) -> Any:
         """The loss comes with its gradient: TensorFlow is fast only if one graph makes both."""
+        if self._in_one_graph:
+            return Deferred(part, np.float32(targets))
         if self._strategy:
             count, whole = self.hardware.devices, part
             part = self._strategy.experimental_distribute_values_from_function(
@@ -82,15 +105,26 @@ class KerasEngine:
             )
         return self._loss_and_gradients(part, np.float32(targets))
 
-    def backward(self, loss: Any) -> float:
+    def backward(self, loss: Any) -> Any:
+        if isinstance(loss, Deferred):
+            self._deferred = loss
+            return loss
         value, *gradients = loss
         self._gradients = self._add(self._gradients, gradients) if self._gradients else gradients
         return float(self._strategy.reduce("sum", value, None) if self._strategy else value)
 
     def step(self, rate: float) -> None:
         self.optimizer.learning_rate.assign(rate * self._peak_rate)
-        self._apply(self._gradients)
-        self._gradients = []
+        if waiting := self._deferred:
+            waiting.loss = float(self._whole_step(waiting.part, waiting.targets))
+        else:
+            self._apply(self._gradients)
+        self._gradients, self._deferred = [], None
+
+    def _differentiate_and_move(self, part: Batch, targets: Any) -> Any:
+        loss, *gradients = self._differentiate(part, targets)
+        self._move_weights(gradients)
+        return loss
 
     def _differentiate(self, part: Batch, targets: Any) -> list[Any]:
         share = tf.math.count_nonzero(part["targets"] != IGNORED, dtype=tf.float32) / targets
