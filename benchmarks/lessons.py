@@ -1,6 +1,7 @@
 """Time whole lessons at `workshop` on the real data, from empty caches, and watch their memory."""
 
 import argparse
+import base64
 import os
 import sys
 import tempfile
@@ -12,6 +13,8 @@ from benchmarks.watching import run_watched
 from nbhelpers.system.lessons import find_notebook, lessons
 from nbhelpers.system.storage import read_json
 
+README_FIGURE = Path(__file__).parent.parent / "docs/grammar.png"
+
 
 def store_outputs(executed: Path, lesson: Path) -> None:
     notebook = nbformat.read(executed, as_version=4)
@@ -22,6 +25,8 @@ def store_outputs(executed: Path, lesson: Path) -> None:
         for output in cell.get("outputs", []):
             if "image/png" in output.get("data", {}):  # any viewer shows that, at half the size
                 output.data.pop("text/html", None)
+                if output.data["text/plain"].startswith("Grammar probes"):
+                    README_FIGURE.write_bytes(base64.b64decode(output.data["image/png"]))
     nbformat.write(notebook, lesson)
 
 

@@ -21,7 +21,7 @@ from nbhelpers.system.hub import SMALL_ENCODER, TRAINED_READER
 from nbhelpers.system.model_files import local_model
 from nbhelpers.system.storage import cache_root, runs_root
 
-LESSON_GB, ROOMY_GB, DISK_GB = 1.6, 4, 2
+LESSON_GB, ROOMY_GB, DISK_GB = 1.9, 4, 2
 _PYTHON = f'"{sys.executable}"' if " " in sys.executable else sys.executable
 PIP = f"{_PYTHON} -m pip install"  # a bare `pip` may be another Python's
 REINSTALL = "Install the project in a new environment."

@@ -25,7 +25,7 @@ def loss_curve(history: Sequence[Mapping[str, Any]], baseline: float | None = No
         axes.axhline(baseline, color=GREY, linestyle="--", label="token frequencies alone")
     done = latest["progress"]
     status = f"Step {latest['step']:,}, after {latest['seconds']:,.0f} s"
-    if 0 < done < 0.99:
+    if 0 < done < 0.97:
         status += f"; about {latest['seconds'] * (1 - done) / done:,.0f} s left"
     axes.set_xlim(0, 1.01 * latest["step"] / min(done, 1) if done else 1)
     axes.set(xlabel="step", ylabel=f"loss (nats{' a token' * bool(baseline)})", title=status)
