@@ -122,8 +122,13 @@ def test_a_model_that_cannot_be_continued_is_refused_before_any_work(data, packe
 def test_a_hub_checkpoint_improves_on_new_text(objective, name, hub, tmp_path, capsys):
     theirs = json.loads((hub(name) / "config.json").read_bytes())
     arguments = ["train", objective, "--from", name, "--corpus", "practice", "--steps", "2"]
-    # On one core, Muon's products at this width would take most of a minute.
-    brief = {"validation_tokens": 512, "block_size": 64, "batch_size": 4, "muon": False}
+    # On one core, Muon takes most of a minute at this width, so only one model gets it.
+    brief = {
+        "validation_tokens": 512,
+        "block_size": 64,
+        "batch_size": 4,
+        "muon": "multilingual" in name,
+    }
     small = [part for item in brief.items() for part in ("--set", *map(str, item))]
     assert main([*arguments, *small, "--output", str(tmp_path / "run")]) == 0
     metrics = json.loads((tmp_path / "run/metrics.json").read_bytes())
