@@ -1,6 +1,7 @@
 """Filling the gaps in a text of any length, with a masked or a permutation model."""
 
 import re
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -38,9 +39,9 @@ def fill_gaps(loaded: Loaded, text: str, count: int = 5) -> tuple[str, list[list
         row = Row.framed(frame, window, np.flatnonzero(window == tokenizer.mask_token_id))
         chances = Strategy().probabilities(_first_logits(loaded, row))
         chances[special_ids(tokenizer)] = 0
-        ranked = ((int(n), _as_written(tokenizer, int(n))) for n in np.argsort(-chances)[:300])
+        ranked = ((int(n), _as_written(tokenizer, int(n))) for n in np.argsort(-chances))
         # A token may be a space or part of a character, which is no answer that anyone could read.
-        best = [(n, piece) for n, piece in ranked if piece.strip() and BROKEN not in piece][:count]
+        best = list(islice(((n, x) for n, x in ranked if x.strip() and BROKEN not in x), count))
         tokens[gap] = best[0][0]
         guesses.append([(piece, float(chances[n])) for n, piece in best])
     filled = parts[0]

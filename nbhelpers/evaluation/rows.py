@@ -63,7 +63,7 @@ class RowScorer:
 def as_batch(loaded: Loaded, rows: Sequence[Row]) -> Batch:
     """Padded on the right, with the answers hidden in the way of the model's objective."""
     tokenizer, lengths = loaded.tokenizer, np.array([len(row.ids) for row in rows])
-    real = np.arange(_width(loaded, lengths.max())) < lengths[:, None]
+    real = np.arange(_width(loaded, int(lengths.max()))) < lengths[:, None]
     ids = np.full(real.shape, tokenizer.pad_token_id or 0)
     ids[real] = np.concatenate([row.ids for row in rows])
     if loaded.kind == "clm":  # which never looks to the right, and so needs no mask

@@ -41,7 +41,7 @@ def word_rows(
         words = [ids[kept] or [tokenizer.unk_token_id] for ids in _ids_by_word(encoder, written)]
         for group in _groups_that_fit(words, room):
             row, lengths = frame.inputs([np.concatenate(group)]), np.array(list(map(len, group)))
-            places = np.flatnonzero(frame.sources([lengths.sum()]) == 0)
+            places = np.flatnonzero(frame.sources([int(lengths.sum())]) == 0)
             marked = places[lengths.cumsum() - (lengths if label_on == "first" else 1)]
             numbers = np.arange(done, done := done + len(group))
             row["word_ids"], row["owners"] = np.full((2, len(row["input_ids"])), SPECIAL)
