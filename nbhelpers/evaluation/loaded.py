@@ -87,8 +87,9 @@ def kind_of(name: str | os.PathLike[str]) -> str:
 
 
 def _from_files(name: str | os.PathLike[str], device: str) -> Loaded:
-    kind, folder = kind_of(name), model_folder(name, weights=False)
+    folder = model_folder(name, weights=False)
     config, logits = read_config(folder), None
+    kind = _kind(config, str(name))
     if kind in KINDS:
         check_language_model(str(name), config, kind)
     if config["model_type"] == "gpt2" and kind == "clm" and not find_spec("torch"):

@@ -9,6 +9,7 @@ from nbhelpers.batches import IGNORED, Batch
 from nbhelpers.evaluation.loaded import Loaded
 from nbhelpers.evaluation.losses import token_scorer
 from nbhelpers.objectives import masking, permutation
+from nbhelpers.objectives.shifting import shift
 from nbhelpers.tokenizer.encoding import Frame
 
 MOST_TOKENS = 4096  # in one batch ...
@@ -67,7 +68,7 @@ def as_batch(loaded: Loaded, rows: Sequence[Row]) -> Batch:
     ids = np.full(real.shape, tokenizer.pad_token_id or 0)
     ids[real] = np.concatenate([row.ids for row in rows])
     if loaded.kind == "clm":  # which never looks to the right, and so needs no mask
-        return {"input_ids": ids[:, :-1], "targets": np.where(real, ids, IGNORED)[:, 1:]}
+        return shift(ids, real)
     counts = np.array([len(row.asked) for row in rows])
     used = np.arange(counts.max()) < counts[:, None]
     positions = np.zeros(used.shape, int)

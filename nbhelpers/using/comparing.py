@@ -77,11 +77,11 @@ class Comparison:
         return f"{said}, which is more than the {chance:.3f} that chance can give."
 
     def _table(self) -> markup.Markup:
-        rows = []
+        rows, differing = [], self.differing
         for group in self.groups:
             first = group.runs[0]
             row = {"run": group.name, "seeds": ", ".join(str(run.seed) for run in group.runs)}
-            row |= {name: _as_text(first.shown.get(name)) for name in self.differing}
+            row |= {name: _as_text(first.shown.get(name)) for name in differing}
             for measure in first.figures:
                 values = group.values(measure)
                 spread = f" ± {values.std(ddof=1):.3f}" if len(values) > 1 else ""
