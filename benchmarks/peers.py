@@ -1,7 +1,8 @@
 """The stock alternatives, as a careful user would train them.
 
-Each gets our size, tokenizer, packed blocks, schedule and native precision, with its library's own
-model, collator and AdamW. It is scored on our validation targets, in rows of its own block length.
+Each gets our size, tokenizer, packed blocks, schedule, native precision and allocator setting, with
+its library's own model and collator, and AdamW or Muon. It is scored on our validation targets, in
+rows of its own block length.
 """
 
 from collections.abc import Callable, Iterable
@@ -18,8 +19,10 @@ from nbhelpers.models import architecture_of
 from nbhelpers.objectives import masking, permutation
 from nbhelpers.objectives.shifting import shift
 from nbhelpers.settings import Settings
+from nbhelpers.system.machine import keep_freed_memory
 
 TARGET_RATE = 0.3  # ModernBERT's own
+STARTING_SIZE = 0.05  # the usual 0.02 suits wider models
 
 
 def rows_of(
@@ -45,7 +48,8 @@ def stock_torch(name: str, tokenizer: Any, settings: Settings, rate: float) -> t
             n_layer=settings.layers,
             n_head=settings.heads,
             n_inner=settings.feed_forward,
-            activation_function="gelu_pytorch_tanh",
+            activation_function="relu",  # as ours has, since it is the cheaper
+            initializer_range=STARTING_SIZE,
             **dict.fromkeys(("embd_pdrop", "attn_pdrop", "resid_pdrop"), 0.0),
             **ids,
         )
@@ -69,6 +73,7 @@ def stock_torch(name: str, tokenizer: Any, settings: Settings, rate: float) -> t
                 cls_token_id=tokenizer.cls_token_id,
                 sep_token_id=tokenizer.sep_token_id,
                 sparse_prediction=True,
+                initializer_range=STARTING_SIZE,
                 **ids,
             )
             model = hf.ModernBertForMaskedLM(config)
@@ -82,14 +87,25 @@ def fit_torch(
     rates: Iterable[float],
     learning_rate: float,
     parts: int = 1,
+    muon: bool = False,
 ) -> int:
     """Return the number of steps, once the device has finished them."""
     import torch
 
+    from nbhelpers.models.weights import weights_by_kind
     from nbhelpers.system import torch_hardware
+    from nbhelpers.training.engines.muon import Muon
 
-    optimizer = torch.optim.AdamW(model.parameters(), learning_rate, (0.9, 0.99), fused=True)
-    dtype = torch_hardware.DTYPES[torch_hardware.native_precision(model.device)]
+    keep_freed_memory()
+    precision = torch_hardware.native_precision(model.device)
+    dtype = torch_hardware.DTYPES[precision]
+    # torch.optim.Muon is many times slower without native bf16, so a peer gets ours.
+    matrices = weights_by_kind(model, model.config.vocab_size)["matrices"] if muon else []
+    others = [weight for weight in model.parameters() if weight not in set(matrices)]
+    optimizers = [torch.optim.AdamW(others, learning_rate, (0.9, 0.99), fused=True)]
+    if muon:
+        exact = torch.bfloat16 if precision == "bf16" else torch.float32
+        optimizers.append(Muon(matrices, learning_rate, 0.1, exact))
     for step, share in enumerate(rates):
         for part in np.split(rows(step), parts):
             inputs = collate(part)
@@ -100,9 +116,11 @@ def fit_torch(
                 loss = model(**inputs).loss / parts
             loss.backward()
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
-        optimizer.param_groups[0]["lr"] = learning_rate * share
-        optimizer.step()
-        optimizer.zero_grad()
+        for optimizer in optimizers:
+            for group in optimizer.param_groups:
+                group["lr"] = learning_rate * share
+            optimizer.step()
+        model.zero_grad()
     loss.item()
     return step + 1
 
@@ -116,14 +134,14 @@ def train_torch(
     learning_rate: float,
     block: int,
     tokens_a_step: int,
+    muon: bool,
 ) -> dict[str, float]:
     import torch
 
     torch.manual_seed(settings.seed)
     model, collate = stock_torch(name, data.tokenizer, settings, TARGET_RATE)
-    steps = fit_torch(
-        model, collate, rows_of(data, block, tokens_a_step), countdown(seconds), learning_rate
-    )
+    rows = rows_of(data, block, tokens_a_step)
+    steps = fit_torch(model, collate, rows, countdown(seconds), learning_rate, muon=muon)
 
     labels = validation["targets"] if name == "gpt2" else masking.labels_in_place(validation)
     batch = {"input_ids": validation["input_ids"], "targets": labels}
@@ -175,14 +193,18 @@ def train_keras_hub(
     learning_rate: float,
     block: int,
     tokens_a_step: int,
+    muon: bool,
 ) -> dict[str, float]:
     from nbhelpers.system import keras_hardware as hardware
     from nbhelpers.system.keras_startup import keras
+    from nbhelpers.training.engines.keras_optimizers import our_optimizer
 
     keras.utils.set_random_seed(settings.seed)
     precision = hardware.native_precision(hardware.choose_devices("cpu")[0])
     model = keras_hub_gpt2(len(data.tokenizer), settings, hardware.POLICIES[precision])
     optimizer = keras.optimizers.AdamW(learning_rate, 0.01, 0.9, 0.99, global_clipnorm=1.0)
+    if muon:
+        optimizer = our_optimizer(model, replace(settings, muon=True), precision == "bf16")
     loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
     # Its default, XLA, was the slower on a CPU.
     model.compile(optimizer=optimizer, loss=loss, weighted_metrics=None, jit_compile=False)

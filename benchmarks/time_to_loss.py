@@ -1,59 +1,58 @@
 """Do we reach a held-out loss k times sooner than a tuned stock model of the same size?
 
-We train for --minutes, and the peer for k times that with its own completed schedule. If its loss
-is still above that of our worst seed, we were at least k times sooner. Compiling counts.
+We train for --minutes, and the peer for k times that with its own completed schedule. If its best
+seed's loss is still above that of our worst, we were at least k times sooner. Our time includes
+making the head start and building any graph.
 """
 
 import argparse
 import os
 import time
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from benchmarks import peers
 from benchmarks.jobs import measured, prepared
 from nbhelpers.evaluation import unigram_loss
+from nbhelpers.models import architecture_of
 from nbhelpers.system.storage import read_json, write_json
 from nbhelpers.training.budget import Budget
 from nbhelpers.training.setting_up import set_up, validation_batch
 from nbhelpers.training.trials import compile_step, trial
 
 WINNERS = Path(__file__).with_name("winners.json")
-CHOICES = ("learning_rate", "block", "tokens_a_step")
 
 
 class Row(NamedTuple):
     objective: str
+    ours: str
     multiple: float
 
 
 ROWS = {
-    "roberta": Row("mlm", 10),
-    "modernbert": Row("mlm", 2),
-    "xlnet": Row("plm", 8),
-    "keras-hub": Row("clm", 4),
-    "gpt2": Row("clm", 2),
+    "modernbert": Row("mlm", "modernbert", 2),
+    "gpt2": Row("clm", "gpt2", 2),
+    "roberta": Row("mlm", "roberta", 10),
+    "xlnet": Row("plm", "xlnet", 8),
+    "keras-hub": Row("clm", "gpt2", 4),
 }
-SWEEPS = {  # values of CHOICES
-    "roberta": [(1e-3, 16, 1024), (2e-3, 16, 1024), (1e-3, 8, 1024)],
-    "modernbert": [(2e-3, 32, 1024), (2e-3, 32, 2048), (2e-3, 16, 1024), (1e-3, 32, 1024)],
-    "xlnet": [(2e-3, 32, 1024), (2e-3, 16, 1024), (1e-3, 32, 1024)],
-    "keras-hub": [(4e-3, 32, 2048), (3e-3, 32, 1024), (1.5e-3, 64, 1024)],
-    "gpt2": [(2e-3, 32, 1024), (2e-3, 64, 1024), (1e-3, 32, 1024), (1e-3, 64, 1024)],
-}
-LONG_MINUTES = 4  # the sweep is brief and favours short blocks, so from here on they are doubled
+BLOCK = 128  # of the validation rows, so no peer's can be longer
 LARGER = {"layers": 4, "width": 384, "heads": 6, "feed_forward": 768, "learning_rate": 2.5e-3}
 OTHER_CORPUS = {"mlm": "wikitext-2", "plm": "wikitext-2", "clm": "esperanto"}
+CORPUS = {"mlm": "esperanto", "plm": "esperanto", "clm": "wikitext-2"}
 CONDITIONS = ("avx2", "one-core", "larger", "other-corpus")
 
 
 def one_run(
     who: str, objective: str, seconds: float, changes: dict[str, Any], choice: dict[str, Any]
 ) -> dict[str, float]:
-    data, settings = prepared(objective, **changes)
+    data, settings = prepared(objective, **{"corpus": CORPUS[objective]} | changes)
     validation = validation_batch(data, settings)
     if who == "ours":
-        setup, started = set_up(data, settings), time.monotonic()
+        architecture_of(settings).config(data.tokenizer, settings)  # imports are not timed
+        started = time.monotonic()
+        setup = set_up(data, settings)
         compile_step(setup)  # which uses up time, but not the warm-up
         steps = trial(setup, Budget(seconds=seconds - (time.monotonic() - started))).step
         result = {"loss": setup.engine.loss(validation), "steps": steps}
@@ -69,32 +68,47 @@ def run(who: str, objective: str, seconds: float, choice: dict, **changes: Any) 
     result = measured(one_run, who, **options)
     print(
         f"  {who:<10} {seconds:4.0f} s {result['steps']:6,} steps  loss {result['loss']:.3f} "
-        f"(baseline {result['baseline']:.3f})  {choice or changes}",
+        f"(baseline {result['baseline']:.3f})  {choice | changes}",
         flush=True,
     )
     return result
 
 
+def neighbours(choice: dict[str, Any]) -> list[dict[str, Any]]:
+    """The other optimizer, and each number halved and doubled."""
+    numbers = [name for name in choice if name != "muon"]
+    scaled = [{name: type(choice[name])(choice[name] * by)} for name in numbers for by in (0.5, 2)]
+    changed = (choice | change for change in [{"muon": not choice["muon"]}, *scaled])
+    return [each for each in changed if each["block"] <= BLOCK]
+
+
 def tune(peer: str, seconds: float) -> None:
-    choices = [dict(zip(CHOICES, values, strict=True)) for values in SWEEPS[peer]]
-    best = min(choices, key=lambda each: run(peer, ROWS[peer].objective, seconds, each)["loss"])
+    """Move to the first better neighbour until there is none, so the winner is at no edge."""
+
+    @cache
+    def loss(*items: tuple[str, Any]) -> float:
+        return run(peer, ROWS[peer].objective, seconds, dict(items), seed=0)["loss"]
+
+    better = read_json(WINNERS)[peer]
+    while better:
+        best, lowest = better, loss(*better.items())
+        better = next((each for each in neighbours(best) if loss(*each.items()) < lowest), None)
     write_json(WINNERS, read_json(WINNERS) | {peer: best})
 
 
 def compare(peer: str, minutes: float, seeds: int, condition: str | None) -> None:
-    objective, multiple = ROWS[peer]
-    choice, changes = read_json(WINNERS)[peer], {}
-    if minutes * multiple >= LONG_MINUTES:
-        choice = choice | {"block": 2 * choice["block"]}
+    objective, architecture, multiple = ROWS[peer]
+    choice, changes, seconds = read_json(WINNERS)[peer], {}, 60 * minutes
     if condition == "other-corpus":
         changes = {"corpus": OTHER_CORPUS[objective]}
     if condition == "larger":  # twice the width, so both sides about halve their learning rate
         changes, choice = LARGER, choice | {"learning_rate": choice["learning_rate"] / 2}
-    ours = [run("ours", objective, 60 * minutes, {}, seed=n, **changes) for n in range(seeds)]
-    theirs = run(peer, objective, 60 * minutes * multiple, choice, **changes)
-    if theirs["baseline"] != ours[0]["baseline"]:
+    each_seed = [changes | {"seed": seed} for seed in range(seeds)]
+    ours = [run("ours", objective, seconds, {}, architecture=architecture, **x) for x in each_seed]
+    theirs = [run(peer, objective, seconds * multiple, choice, **x) for x in each_seed]
+    if theirs[0]["baseline"] != ours[0]["baseline"]:
         raise SystemExit("The two sides were scored on different tokens. Delete runs/benchmarks.")
-    sooner = max(result["loss"] for result in ours) < theirs["loss"]
+    sooner = max(each["loss"] for each in ours) < min(each["loss"] for each in theirs)
     print(f"{multiple:g}x sooner than {peer}: {'yes' if sooner else 'NO'}", flush=True)
 
 

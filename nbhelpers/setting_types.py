@@ -22,6 +22,7 @@ _RANGES = {
     "dropout": (0, 0.9),
     "weight_decay": (0, 1),
     "embedding_rate": (0, 1000),
+    "candidates": (0, 1_000_000),
 }
 DEVICES = ("auto", "cpu", "cuda", "mps")
 USUAL_ARCHITECTURES = {"mlm": "roberta", "clm": "gpt2", "plm": "xlnet"}
@@ -119,12 +120,13 @@ class Settings(TrainingSettings):
     hub_megabytes: float = 50  # how much of a Hub data set is read
     validation_tokens: int = 400_000  # at most this many are scored
     target_rate: float = 0.15  # the share of tokens to predict, in masked and permutation LM
+    candidates: int = 0  # a training step scores about this many tokens; 0 scores them all
 
     layers: int
     width: int
     heads: int
     feed_forward: int
-    head_start: bool = True  # begin knowing token frequencies, and looking at neighbours
+    head_start: bool = True  # begin from counts of tokens and pairs, and looking at neighbours
 
     def __post_init__(self) -> None:
         super().__post_init__()

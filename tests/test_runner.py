@@ -97,3 +97,12 @@ def test_what_is_not_a_notebook_is_a_clear_error(tmp_path):
     (tmp_path / "a.ipynb").write_text("prose", encoding="utf-8")
     with pytest.raises(NbhelpersError, match="not a notebook"):
         run_notebooks([tmp_path / "a.ipynb"])
+
+
+def test_the_kernels_own_unfinished_task_is_not_reported_but_a_notebooks_is(notebook, capfd):
+    """ipykernel leaves one behind only now and then, so this logs what asyncio would."""
+    report = "logging.getLogger('asyncio').error('Task was destroyed: <Task coro=<{}()>>')"
+    names = ("Kernel.dispatch_control", "my_download")
+    run_notebooks([notebook("import logging", *map(report.format, names))])
+    said = capfd.readouterr().err
+    assert [name in said for name in names] == [False, True]

@@ -22,6 +22,11 @@ from nbhelpers.system.storage import runs_root, short_path
 from nbhelpers.system.versions import differences, require
 
 _TYPES = {"str": str, "int": int, "float": float, "bool": bool, "None": type(None)}
+# A kernel may stop before its own handler of the request to stop returns, and asyncio reports it.
+_QUIET_SHUTDOWN = (
+    "__import__('logging').getLogger('asyncio')"
+    ".addFilter(lambda record: 'coro=<Kernel.' not in record.getMessage())"
+)
 
 
 def run_notebooks(
@@ -106,6 +111,7 @@ def _execute(notebook: Path, parameters: dict[str, Any], folder: Path) -> Path:
                 extra_arguments=[
                     "--IPKernelApp.capture_fd_output=False",  # the training bar needs the terminal
                     "--log-level=CRITICAL",  # the interrupt at shutdown can be logged as an error
+                    f"--IPKernelApp.exec_lines={_QUIET_SHUTDOWN}",
                 ],
                 progress_bar=False,
                 stdout_file=sys.stdout,

@@ -81,10 +81,9 @@ def _graphs(model: GPT2) -> Any:
     if not hasattr(model, "generation_graphs"):
         number = tf.TensorSpec((), tf.int32)
         signature = [tf.TensorSpec((1, None), tf.int32), number, number]
-        # In a narrow model, starting an operation costs more than doing it, so XLA fuses them.
-        # In a wide one the time goes to matrix products, where XLA on a CPU is the slower.
+        # For one token, starting an operation costs more than doing it, so XLA fuses them.
         model.generation_graphs = (
             tf.function(read_all, signature, autograph=False),
-            tf.function(read_one, jit_compile=model.config.n_embd < 512, autograph=False),
+            tf.function(read_one, jit_compile=True, autograph=False),
         )
     return model.generation_graphs

@@ -83,11 +83,12 @@ class GPT2(keras.Model):
         self.ln_f = _norm("ln_f", config, self)
         self(ops.zeros((1, 1), "int32"))  # Keras makes the weights at the first call
 
-    def call(self, ids: Tensor) -> Tensor:
+    def call(self, ids: Tensor, candidates: Tensor = None) -> Tensor:
+        """Given `candidates`, it computes the logits of those tokens alone."""
         if (ids.shape[1] or 0) > self.config.n_positions:  # a GPU's lookup would not complain
             raise ValueError(f"This model reads at most {self.config.n_positions} tokens at once.")
-        logits = self.head(self.read(ids)[0])
-        return ops.reshape(logits, (*ops.shape(ids), self.config.vocab_size))
+        logits = self.head(self.read(ids)[0], candidates)
+        return ops.reshape(logits, (*ops.shape(ids), ops.shape(logits)[1]))
 
     def read(
         self, ids: Tensor, caches: list[Cache] | None = None, seen: int = 0
@@ -102,9 +103,10 @@ class GPT2(keras.Model):
             filled.append(cache)
         return self.ln_f(x), filled
 
-    def head(self, x: Tensor) -> Tensor:
+    def head(self, x: Tensor, candidates: Tensor = None) -> Tensor:
         """The head is tied: a token's logit is how well the vector matches its embedding."""
-        return ops.matmul(x, ops.transpose(ops.cast(self.wte.embeddings, x.dtype)))
+        table = self.wte.embeddings if candidates is None else self.wte(candidates)
+        return tf.matmul(x, ops.cast(table, x.dtype), transpose_b=True)
 
     def get_config(self) -> dict[str, Any]:
         return {"config": self.config.to_dict(), "dtype": self.dtype_policy.name}

@@ -41,6 +41,10 @@ def architecture_of(settings: Settings) -> Architecture:
     return architecture_named(settings.objective, settings.architecture, settings.framework)
 
 
+def is_tuned(settings: Settings) -> bool:
+    return (settings.objective, settings.architecture, settings.framework) in TUNED
+
+
 def build_model(data: PackedCorpus, settings: Settings) -> Any:
     """An untrained model. The same settings always give the same weights."""
     return architecture_of(settings).build(data, settings)

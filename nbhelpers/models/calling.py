@@ -64,5 +64,9 @@ def numpy_logits(model: Any, ids: np.ndarray) -> np.ndarray:
 def keras_target_logits(model: Any, batch: Mapping[str, Any], training: bool = False) -> Any:
     from nbhelpers.system.keras_startup import tensorflow as tf
 
-    logits = model(batch["input_ids"], training=training)
+    if "candidates" in batch:
+        logits = model(batch["input_ids"], candidates=batch["candidates"][0], training=training)
+        logits -= tf.cast(batch["log_chances"][0], logits.dtype)
+    else:
+        logits = model(batch["input_ids"], training=training)
     return tf.gather(logits, batch["positions"], batch_dims=1) if "positions" in batch else logits

@@ -44,7 +44,7 @@ class KerasGPT2(Architecture):
             variables = named_weights(model)
             weights = {name: variable.numpy() for name, variable in variables.items()}
             rng = np.random.default_rng(settings.seed)
-            gpt2_recipe.give_head_start(weights, model.config, data.train.token_counts, rng)
+            gpt2_recipe.give_head_start(weights, model.config, data.train, rng)
             for name, variable in variables.items():
                 variable.assign(weights[name])
         return model

@@ -2,10 +2,12 @@
 
 from typing import Any
 
+import torch
+
 from nbhelpers.blocks import Blocks
-from nbhelpers.models import rotary
-from nbhelpers.models.bigrams import bigram_weights
-from nbhelpers.models.stock import Stock
+from nbhelpers.models import copying, rotary
+from nbhelpers.models.stock import Stock, seeded_rng
+from nbhelpers.models.word_vectors import bigram_weights
 from nbhelpers.setting_types import Settings
 
 EMBEDDING_SIZE = 0.5
@@ -16,17 +18,25 @@ class Llama(Stock):
     peak_score = 5.0
 
     def adjust(self, values: dict[str, Any]) -> dict[str, Any]:
-        return {
+        changes = {
             "feed_forward": values["feed_forward"] * 2 // 3,  # a gate makes three matrices
             "learning_rate": values["learning_rate"] * 1.25,
             "embedding_rate": 4.0,  # they start large, so they need large steps
+        }
+        if values["preset"] != "workshop":
+            return changes
+        # From this head start, many cheap steps get further than fewer of Muon's.
+        return changes | {
+            "muon": False,
+            "batch_size": values["batch_size"] // 2,
+            "candidates": values["candidates"] * 2 // 3,
+            "learning_rate": values["learning_rate"] * 0.75,
         }
 
     def options(self, settings: Settings) -> dict[str, Any]:
         return {
             "attention_bias": True,  # where the head start goes
             "initializer_range": 0.7 / settings.width**0.5,
-            "rope_parameters": {"rope_type": "default", "rope_theta": rotary.BASE},
             "tie_word_embeddings": False,
         }
 
@@ -39,11 +49,17 @@ class Llama(Stock):
             layer.mlp.down_proj.weight.zero_()
 
     def give_head_start(self, model: Any, text: Blocks) -> None:
-        embeddings, head = bigram_weights(text, model.config.hidden_size)
-        model.model.embed_tokens.weight.copy_(EMBEDDING_SIZE * embeddings)
-        model.lm_head.weight.copy_(head)
-        heads, size = model.config.num_attention_heads, model.config.head_dim
-        query, key = rotary.neighbour_biases(heads, size, (-1, -2, -1, -3), self.peak_score)
+        """Start out as a bigram model, with heads that look just behind and two that copy."""
+        width, reserved = model.config.hidden_size, 3 * copying.code_size(model.config)
+        embeddings, head = bigram_weights(text, width - reserved, seeded_rng())
+        gain = (width * (1 - copying.CODE_SHARE) / (width - reserved)) ** 0.5 if reserved else 1
+        table = model.model.embed_tokens.weight
+        table.zero_()[:, reserved:] = torch.from_numpy(EMBEDDING_SIZE * gain * embeddings)
+        model.lm_head.weight.zero_()[:, reserved:] = torch.from_numpy(head / gain)
+
+        query, key = rotary.neighbour_biases(model.config, (-1, -2, -1, -3), self.peak_score)
         for layer in model.model.layers:
             layer.self_attn.q_proj.bias.copy_(query)
             layer.self_attn.k_proj.bias.copy_(key)
+        if reserved:
+            copying.add_copying_heads(model)

@@ -6,7 +6,7 @@ import torch
 
 from nbhelpers.blocks import Blocks
 from nbhelpers.models import rotary
-from nbhelpers.models.stock import Stock
+from nbhelpers.models.stock import Stock, start_embeddings
 from nbhelpers.setting_types import Settings
 
 
@@ -17,7 +17,8 @@ class ModernBert(Stock):
         return {"feed_forward": values["feed_forward"] * 2 // 3}  # a gate makes three matrices
 
     def options(self, settings: Settings) -> dict[str, Any]:
-        rope = {"rope_type": "default", "rope_theta": rotary.BASE}
+        # The usual theta spends most of a head on distances beyond a block.
+        rope = {"rope_type": "default", "rope_theta": 200.0}
         return {
             "attention_bias": True,  # where the head start goes
             "initializer_range": 0.7 / settings.width**0.5,
@@ -27,7 +28,8 @@ class ModernBert(Stock):
 
     def give_head_start(self, model: Any, text: Blocks) -> None:
         super().give_head_start(model, text)
-        width, heads = model.config.hidden_size, model.config.num_attention_heads
-        biases = rotary.neighbour_biases(heads, width // heads, (-1, 1, -2, 2), peak_score=10)
+        width = model.config.hidden_size
+        start_embeddings(model.get_input_embeddings().weight, text, model.head.norm)
+        biases = rotary.neighbour_biases(model.config, (-1, 1, -2, 2), peak_score=10)
         for layer in model.model.layers:
             layer.attn.Wqkv.bias[: 2 * width] = torch.cat(biases)

@@ -16,6 +16,10 @@ def frequencies(width: int, heads: int) -> np.ndarray:
     return np.linspace(0.1, 2.0, min(32, width // heads, width // 2) // 2)
 
 
+def reserved_dimensions(width: int, heads: int) -> int:
+    return 2 * len(frequencies(width, heads))
+
+
 @dataclass(frozen=True)
 class Plan:
     offsets: tuple[int, ...] = (-1, 1, -2, 2)  # where the heads look, in turn

@@ -8,7 +8,7 @@ import torch
 from nbhelpers.blocks import Blocks, log_frequencies
 from nbhelpers.models import neighbours
 from nbhelpers.models.attention import at_positions, attend
-from nbhelpers.models.stock import Stock
+from nbhelpers.models.stock import Stock, start_embeddings
 from nbhelpers.setting_types import Settings
 
 NEXT_DOOR = neighbours.Plan()
@@ -25,23 +25,24 @@ class Roberta(Stock):
         return {"type_vocab_size": 1, "initializer_range": 0.025, "layer_norm_eps": 1e-5}
 
     def give_head_start(self, model: Any, text: Blocks) -> None:
-        """Start out knowing how common each token is, with heads that look next door."""
+        """Start out knowing how common each token is and which are alike, and looking next door."""
         model.lm_head.bias.copy_(torch.from_numpy(log_frequencies(text.token_counts)))
 
         width, heads = model.config.hidden_size, model.config.num_attention_heads
         embeddings = model.roberta.embeddings
         words, places = embeddings.word_embeddings.weight, embeddings.position_embeddings.weight
-        word_std = 0.7 / width**0.5
-        waves = torch.from_numpy(NEXT_DOOR.position_waves(len(places), width, heads, word_std))
-        reserved = waves.shape[1]
-        words.normal_(std=word_std)[:, :reserved] = 0
-        places.zero_()[:, :reserved] = waves
+        reserved = neighbours.reserved_dimensions(width, heads)
+        word_std = start_embeddings(words, text, model.lm_head.layer_norm, reserved)
+        waves = NEXT_DOOR.position_waves(len(places), width, heads, word_std)
+        places.zero_()[:, :reserved] = torch.from_numpy(waves)
         embeddings.token_type_embeddings.weight.zero_()
 
         query, key = map(torch.from_numpy, NEXT_DOOR.query_and_key(width, heads))
         for layer in model.roberta.encoder.layer:
             layer.attention.self.query.weight += query
             layer.attention.self.key.weight += key
+            layer.attention.self.value.weight *= 2  # what the neighbours say starts out louder
+            layer.attention.output.dense.weight *= 2
 
     def target_logits(self, model: Any, batch: Mapping[str, torch.Tensor]) -> torch.Tensor:
         """The stock model's logits at the targets, without the work that no target depends on."""

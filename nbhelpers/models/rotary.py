@@ -4,16 +4,18 @@ Such a model turns each pair of a query's dimensions by an angle that grows with
 each key's too. So a constant query and key match best at one distance, and biases can supply them.
 """
 
-import torch
+from typing import Any
 
-BASE = 200.0  # rope_theta; the usual 10,000 spends most dimensions on distances beyond a block
+import torch
 
 
 def neighbour_biases(
-    heads: int, size: int, offsets: tuple[int, ...], peak_score: float
+    config: Any, offsets: tuple[int, ...], peak_score: float
 ) -> tuple[torch.Tensor, torch.Tensor]:
     """For the queries and the keys. Dimension n is paired with dimension n + size / 2."""
-    speeds = BASE ** -(torch.arange(0, size, 2) / size)
+    heads, rope = config.num_attention_heads, config.rope_parameters
+    size, base = config.hidden_size // heads, rope.get("full_attention", rope)["rope_theta"]
+    speeds = base ** -(torch.arange(0, size, 2) / size)
     is_fast = speeds > 0.2  # slower pairs hardly tell one neighbour from the next
     length = (peak_score * size**0.5 / is_fast.sum()).sqrt() * is_fast
     turns = torch.tensor([offsets[head % len(offsets)] for head in range(heads)])[:, None] * speeds

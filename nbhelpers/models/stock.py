@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 import transformers
 from transformers import AutoConfig, PreTrainedTokenizerFast
@@ -16,6 +17,7 @@ from nbhelpers.models.attention import at_positions
 from nbhelpers.models.calling import logits_of
 from nbhelpers.models.configs import KINDS, SIZE_NAMES, dropout_options, model_classes
 from nbhelpers.models.memory import check_weights_fit
+from nbhelpers.models.word_vectors import HEAD_GAIN, WORD_LENGTH, word_vectors
 from nbhelpers.pretrained import load_pretrained
 from nbhelpers.setting_types import Settings
 from nbhelpers.system.model_files import COUNTS_FROM_PADDING, read_config
@@ -40,7 +42,8 @@ class Stock(Architecture):
         self.class_name = classes[model_type]
 
     def adjust(self, values: dict[str, Any]) -> dict[str, Any]:
-        return {"learning_rate": values["learning_rate"] / 2}  # safer, where nothing was tuned
+        """Safer, where nothing was tuned."""
+        return {"learning_rate": values["learning_rate"] / 2, "candidates": 0}
 
     def options(self, settings: Settings) -> dict[str, Any]:
         """Config options that the general rule does not set, or sets otherwise."""
@@ -117,3 +120,17 @@ class Stock(Architecture):
         with head.register_forward_pre_hook(keep_targets):
             logits = logits_of(model, batch)
         return logits if kept else at_positions(logits, batch["positions"])  # some never call it
+
+
+def seeded_rng() -> np.random.Generator:
+    """NumPy's random numbers, from the seed that `build` gave to PyTorch."""
+    return np.random.default_rng(torch.initial_seed())
+
+
+def start_embeddings(table: torch.Tensor, text: Blocks, last_norm: Any, reserved: int = 0) -> float:
+    """Fill a table that the head shares, but for its first few columns. Return its values' size."""
+    size: float = WORD_LENGTH / table.shape[1] ** 0.5
+    vectors = word_vectors(text, table.shape[1] - reserved, seeded_rng())
+    table.zero_()[:, reserved:] = size * torch.from_numpy(vectors)
+    last_norm.weight.fill_(HEAD_GAIN)
+    return size

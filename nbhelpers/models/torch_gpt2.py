@@ -2,12 +2,11 @@
 
 from typing import Any
 
-import numpy as np
 import torch
 
 from nbhelpers.blocks import Blocks
 from nbhelpers.models import gpt2_recipe
-from nbhelpers.models.stock import Stock
+from nbhelpers.models.stock import Stock, seeded_rng
 from nbhelpers.setting_types import Settings
 
 
@@ -23,7 +22,6 @@ class TorchGPT2(Stock):
     def give_head_start(self, model: Any, text: Blocks) -> None:
         tensors = dict(model.transformer.named_parameters())
         weights = {name: tensor.numpy() for name, tensor in tensors.items()}
-        rng = np.random.default_rng(torch.initial_seed())
-        gpt2_recipe.give_head_start(weights, model.config, text.token_counts, rng)
+        gpt2_recipe.give_head_start(weights, model.config, text, seeded_rng())
         for name, tensor in tensors.items():
             tensor.copy_(torch.from_numpy(weights[name]))

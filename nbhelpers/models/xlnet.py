@@ -9,7 +9,7 @@ import torch.nn.functional as F
 from nbhelpers.blocks import Blocks, log_frequencies
 from nbhelpers.models import neighbours
 from nbhelpers.models.attention import attend
-from nbhelpers.models.stock import Stock
+from nbhelpers.models.stock import Stock, start_embeddings
 from nbhelpers.setting_types import Settings
 
 NEXT_DOOR = neighbours.Plan(peak_score=6.0)
@@ -46,10 +46,10 @@ class XLNet(Stock):
         return kinds | {model.transformer.mask_emb: "embeddings"}
 
     def give_head_start(self, model: Any, text: Blocks) -> None:
-        """Start out knowing how common each token is, with heads that look next door."""
+        """Start out knowing how common each token is and which are alike, and looking next door."""
         config, xlnet = model.config, model.transformer
         model.lm_loss.bias.copy_(torch.from_numpy(log_frequencies(text.token_counts)))
-        xlnet.word_embedding.weight.normal_(std=0.7 / config.d_model**0.5)
+        start_embeddings(xlnet.word_embedding.weight, text, xlnet.layer[-1].ff.layer_norm)
 
         # A head adds (query + r_r_bias) . (r applied to a distance's waves) to each score. So a
         # steady bias, and an r that matches one distance's waves, make it favour that distance.

@@ -9,13 +9,13 @@ _SMALL = {"vocab_size": 4096, "layers": 2, "width": 192, "heads": 4, "feed_forwa
 _BASE = {"layers": 12, "width": 768, "heads": 12, "feed_forward": 3072}
 
 _QUICK = {**_TINY, "block_size": 64, "batch_size": 32, "steps": 400, "validation_tokens": 30_000}
-_WORKSHOP = {**_SMALL, "block_size": 128, "batch_size": 32, "minutes": 3.5, "passes": 12}
+_WORKSHOP = {**_SMALL, "block_size": 128, "batch_size": 16, "minutes": 3.5, "passes": 12}
 _FULL = {**_BASE, "hub_megabytes": 1000, "passes": 12, "shrink_to_fit": False}
 
 PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     "mlm": {
         "quick": {**_QUICK, "learning_rate": 8e-3, "target_rate": 0.25},
-        "workshop": {**_WORKSHOP, "learning_rate": 5e-3, "target_rate": 0.25},
+        "workshop": {**_WORKSHOP, "learning_rate": 6e-3, "target_rate": 0.3, "candidates": 640},
         # EsperBERTo's size: 84 million parameters.
         "full": {
             **_FULL,
@@ -30,8 +30,7 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     },
     "clm": {
         "quick": {**_QUICK, "learning_rate": 8e-3},
-        # Every token is a target, so half the batch is enough, and keeps TensorFlow under 1.6 GB.
-        "workshop": {**_WORKSHOP, "batch_size": 16, "learning_rate": 4e-3},
+        "workshop": {**_WORKSHOP, "learning_rate": 4e-3, "candidates": 1152},
         # The smallest GPT-2: 124 million parameters.
         "full": {
             **_FULL,
@@ -45,7 +44,7 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     },
     "plm": {
         "quick": {**_QUICK, "learning_rate": 8e-3, "target_rate": 0.25},
-        "workshop": {**_WORKSHOP, "learning_rate": 5e-3, "target_rate": 0.25},
+        "workshop": {**_WORKSHOP, "learning_rate": 5e-3, "target_rate": 0.25, "candidates": 640},
         # XLNet base: 117 million parameters.
         "full": {
             **_FULL,
@@ -60,7 +59,7 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     },
 }
 
-_FEW = {"layers": 2, "heads": 4, "block_size": 64, "learning_rate": 5e-3}
+_FEW = {"layers": 2, "heads": 4, "block_size": 64, "learning_rate": 5e-3, "candidates": 0}
 _FEW_TIMES = {**_FEW, "dropout": 0.1, "passes": 30}
 
 # What `prepare` shrinks to, when the training text has fewer bytes than the key.
@@ -68,4 +67,10 @@ SMALL_CORPORA: dict[int, dict[str, Any]] = {
     100_000: {**_FEW_TIMES, "vocab_size": 512, "width": 64, "feed_forward": 128, "batch_size": 8},
     500_000: {**_FEW_TIMES, **_TINY, "batch_size": 16},
     2_000_000: {**_FEW, "vocab_size": 2048, "width": 128, "feed_forward": 256, "passes": 16},
+}
+
+# One book: a masked model gets new questions at each pass, but a causal one learns it by heart.
+ONE_BOOK: dict[tuple[int, str], dict[str, Any]] = {
+    (500_000, "mlm"): {"passes": 150},
+    (500_000, "clm"): {"dropout": 0.2, "weight_decay": 0.5},
 }

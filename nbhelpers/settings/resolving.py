@@ -11,7 +11,7 @@ from nbhelpers.setting_types import (
     require_choice,
     usual_framework,
 )
-from nbhelpers.settings.presets import PRESET_NAMES, PRESETS, SMALL_CORPORA
+from nbhelpers.settings.presets import ONE_BOOK, PRESET_NAMES, PRESETS, SMALL_CORPORA
 
 
 def choose_settings(objective: str, preset: str | None = None, **changes: Any) -> Settings:
@@ -68,9 +68,10 @@ def with_changes(settings: Settings, **changes: Any) -> Settings:
 
 def _for_a_small_corpus(values: dict[str, Any], size: int) -> dict[str, Any]:
     """A large model would only learn so few bytes by heart."""
-    tier = next((each for limit, each in SMALL_CORPORA.items() if size < limit), None)
-    if not tier or tier["width"] >= values["width"]:
+    limit = next((limit for limit in SMALL_CORPORA if size < limit), None)
+    if not limit or SMALL_CORPORA[limit]["width"] >= values["width"]:
         return {}
+    tier = SMALL_CORPORA[limit] | ONE_BOOK.get((limit, values["objective"]), {})
     return {name: value for name, value in tier.items() if name != "passes" or name in values}
 
 

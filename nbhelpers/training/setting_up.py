@@ -1,7 +1,7 @@
 """From packed text and settings to what the loop needs: an engine, and a task."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -12,13 +12,14 @@ from nbhelpers.blocks import PackedCorpus
 from nbhelpers.corpus.questions import opening_prompts
 from nbhelpers.errors import NbhelpersError
 from nbhelpers.evaluation import unigram_loss
-from nbhelpers.models import TUNED, architecture_of, own
+from nbhelpers.models import architecture_of, is_tuned, own
 from nbhelpers.models.calling import is_keras
 from nbhelpers.models.checking import check_logits, check_tokenizer_reloads
 from nbhelpers.models.memory import check_fit
 from nbhelpers.models.stopped import starting_folder
 from nbhelpers.models.writing import write
 from nbhelpers.objectives import objective_named
+from nbhelpers.objectives.candidates import with_candidates
 from nbhelpers.pretrained import auto_tokenizer
 from nbhelpers.setting_types import Settings
 from nbhelpers.system.model_files import model_fingerprint
@@ -51,6 +52,8 @@ def set_up(
         if part is not None and not callable(part):
             example = {"make_batch": "ids, rng: ...", "optimizer": "model: SGD(model.parameters())"}
             raise NbhelpersError(f"{name} must be a function, such as lambda {example[name]}")
+    if model is not None or not is_tuned(settings):  # we can narrow only a head that we know
+        settings = replace(settings, candidates=0)
     validation = validation_batch(data, settings)
     task = pretraining_task(data, settings, validation, make_batch)
     logits, is_stock = objective_named(settings.objective).plain_logits, True
@@ -66,8 +69,10 @@ def set_up(
 
         engine = KerasEngine(model, settings, is_stock, optimizer)
     else:
+        from nbhelpers.models.candidate_logits import candidate_logits
         from nbhelpers.training.engines.torch_engine import TorchEngine
 
+        logits = partial(candidate_logits, logits)
         outputs = getattr(getattr(model, "config", None), "vocab_size", len(data.tokenizer))
         engine = TorchEngine(model, logits, settings, outputs, optimizer)
     return Setup(engine, task, validation, is_stock)
@@ -85,7 +90,7 @@ def starting_model(data: PackedCorpus, settings: Settings) -> Any:
             )
         return architecture.load(folder, settings)
     model = architecture.build(data, settings)
-    if (settings.objective, settings.architecture, settings.framework) not in TUNED:
+    if not is_tuned(settings):
         check_tokenizer_reloads(model.config, data.tokenizer)
         try:
             _check(own.shaken(model), data, settings)
@@ -142,6 +147,10 @@ def pretraining_task(
             return checked_batch(make_batch(ids, rng), validation, len(data.tokenizer))
         return objective.training_batch(ids, data.tokenizer, settings.target_rate, rng)
 
+    def narrowed(step: int) -> Batch:
+        rng = np.random.default_rng([seed, step, 2])
+        return with_candidates(batch(step), data.train.token_counts, settings.candidates, rng)
+
     if make_batch:
         check_answers_are_hidden(batch(0), settings.objective)
     monitored = min(MONITOR_TOKENS, settings.validation_tokens / 4)
@@ -149,7 +158,7 @@ def pretraining_task(
     monitor = take_rows(validation, slice(None, None, every))
     steps_per_pass = len(data.train) / settings.batch_size
     return Task(
-        batch,
+        narrowed if settings.candidates else batch,
         steps_per_pass,
         monitor,
         baseline=unigram_loss(data.train.token_counts, monitor),

@@ -13,7 +13,8 @@ from nbhelpers.training.trials import trial
 
 TRICKS: dict[str, dict[str, Any]] = {  # the settings that leave each out
     "half precision": {"precision": "fp32"},
-    "targets only": {},  # a model that is passed in runs its own forward pass
+    "candidates": {"candidates": 0},
+    "targets only": {},  # a model that is passed in runs its own forward pass, on every token
     "Muon": {"muon": False},
     "head start": {"head_start": False},
 }
@@ -28,7 +29,7 @@ class Outcome(NamedTuple):
 
 def race(data: PackedCorpus, settings: Settings, seconds: float | None = None) -> list[Outcome]:
     """One run with every trick, and one without each. The models are thrown away."""
-    budget = Budget(seconds=seconds or (0.5 if settings.preset == "quick" else 24))
+    budget = Budget(seconds=seconds or (0.5 if settings.preset == "quick" else 20))
     # The stock forward pass scores every token, which at `full` fits only a few blocks at a time.
     if settings.preset == "full":
         settings = replace(settings, batch_size=4, accumulation=1)

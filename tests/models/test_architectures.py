@@ -1,5 +1,7 @@
 """The checks that every architecture passes. One that is added to `TUNED` gets them for free."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -7,7 +9,7 @@ import transformers
 from support import card_example, largest_difference, tiny_settings, train_until_stopped
 
 from nbhelpers.errors import NbhelpersError
-from nbhelpers.models import TUNED, architecture_of, build_model
+from nbhelpers.models import TUNED, architecture_of, build_model, is_tuned
 from nbhelpers.models.calling import as_tensors, is_keras, numpy_logits
 from nbhelpers.models.configs import model_classes
 from nbhelpers.models.own import shaken
@@ -105,11 +107,28 @@ def test_plain_transformers_gives_the_same_ids_and_logits(run, styled, settings)
 
 def test_it_resumes_exactly(styled, settings, tmp_path):
     chosen = {"architecture": settings.architecture, "framework": settings.framework}
-    brief = tiny_settings(settings.objective, steps=4, dropout=0.1, **chosen)
+    brief = tiny_settings(settings.objective, steps=4, dropout=0.1, candidates=100, **chosen)
     train(styled, brief, tmp_path / "unbroken")
     train_until_stopped(styled, brief, tmp_path / "stopped", step=2)
     train(styled, brief, tmp_path / "stopped")
     assert largest_difference(tmp_path / "unbroken", tmp_path / "stopped") == 0
+
+
+def test_a_step_among_candidates_has_the_loss_that_the_whole_logits_give(run, styled, settings):
+    further = {"start_from": str(run.model_folder), "precision": "fp32", "batch_size": 2}
+    setup = set_up(styled, replace(settings, candidates=100, **further))
+    engine, batch = setup.engine, setup.task.batch(0)
+    if not is_tuned(settings):
+        assert "candidates" not in batch
+        return
+    assert batch["candidates"].shape[1] < len(styled.tokenizer)
+    logits = our_logits(run, settings, batch)[..., batch["candidates"][0]]
+    logits -= torch.tensor(batch["log_chances"][0])
+    targets = torch.tensor(batch["targets"])
+    expected = torch.nn.functional.cross_entropy(logits.mT, targets, reduction="sum")
+    loss = engine.backward(engine.forward(batch, 1))
+    engine.step(0.0)
+    assert float(loss) == pytest.approx(expected.item(), rel=1e-4)
 
 
 def test_it_can_be_trained_further(run, practice, settings):

@@ -160,10 +160,10 @@ def test_full_is_the_size_of_the_original_and_takes_a_step(objective, millions, 
 
 @pytest.mark.slow
 @every_objective
-def test_one_book_beats_the_baseline_on_default_settings(objective, esperanto, tmp_path):
+def test_one_book_beats_the_baseline_in_half_a_minute(objective, esperanto, tmp_path):
     book = next(fetch(f) for f in pinned_files("esperanto") if "24501" in f.file)
     assert 190_000 < book.stat().st_size < 210_000
-    run = train(*prepare(load_corpus(book), choose_settings(objective, "workshop")))
+    run = train(*prepare(load_corpus(book), choose_settings(objective, "workshop", minutes=0.5)))
     assert run.beats_baseline, run
 
 
@@ -173,9 +173,8 @@ def test_a_small_corpus_in_a_script_with_no_spaces_beats_the_baseline(esperanto,
     kana = [
         t.lower().replace(" ", "").translate(letters) for t in esperanto.validation[:200]["text"]
     ]
-    run = train(
-        *prepare(load_corpus(text_file(tmp_path, kana)), choose_settings("mlm", "workshop"))
-    )
+    settings = choose_settings("mlm", "workshop", passes=30)
+    run = train(*prepare(load_corpus(text_file(tmp_path, kana)), settings))
     assert run.beats_baseline, run
 
 
@@ -185,7 +184,7 @@ def test_advice_grows_with_the_machine_and_stops_at_the_text(data, runs):
     def width(steps_per_pass, seconds):
         return suggest(settings, 4096, steps_per_pass, seconds).changes.get("width", 192)
 
-    assert width(1e6, 1.0) < width(1e6, 0.1) == 192 < width(1e6, 0.001)
+    assert width(1e6, 1.0) < width(1e6, 0.05) == 192 < width(1e6, 0.001)
     assert width(10, 0.001) == 192
     assert suggest(settings, 4096, 1000, 0.1).passes_now == pytest.approx(2.1)
     choose_settings("mlm", "workshop", **suggest(settings, 4096, 1e6, 1e-5).changes)

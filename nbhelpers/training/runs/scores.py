@@ -5,6 +5,7 @@ from typing import SupportsFloat
 
 import numpy as np
 
+from nbhelpers.batches import take_rows
 from nbhelpers.errors import DivergedError
 from nbhelpers.training.budget import Budget
 from nbhelpers.training.engines import Engine
@@ -77,8 +78,8 @@ class Scores:
         return int(best["step"])
 
     def check_unscored_steps(self) -> None:
-        if self._losses:
-            self._check(self.engine.loss(self.task.monitor))
+        if self._losses:  # a few rows show a divergence as well as all
+            self._check(self.engine.loss(take_rows(self.task.monitor, slice(8))))
 
     def _check(self, validation_loss: float) -> None:
         history = self.state.history
