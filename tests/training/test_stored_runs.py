@@ -12,6 +12,7 @@ from nbhelpers.corpus import load_corpus
 from nbhelpers.corpus.sources import DEFAULT_CORPORA
 from nbhelpers.errors import NbhelpersError
 from nbhelpers.settings import choose_settings
+from nbhelpers.settings.presets import PRESETS
 from nbhelpers.tagging.reading import Sentence
 from nbhelpers.tagging.tagger import Tagger, train_tagger
 from nbhelpers.training import prepare, train
@@ -60,6 +61,16 @@ def test_it_supplies_its_settings_and_asks_for_its_corpus(stored, tmp_path, caps
     assert "give --corpus" in capsys.readouterr().err
     assert main([*command, "--corpus", "practice"]) == 0
     assert "Resuming from step 3 " in capsys.readouterr().out
+
+
+def test_it_keeps_its_settings_when_its_preset_has_changed(tmp_path, monkeypatch):
+    for name, value in {"candidates": 100, "batch_size": 2, "learning_rate": 0.1}.items():
+        monkeypatch.setitem(PRESETS["mlm"]["quick"], name, value)
+    folder = shutil.copytree(STORED / "format-1-mlm", tmp_path / "run")
+    asked = json.loads((folder / "run.json").read_bytes())["request"]
+    assert main(["train", "mlm", "--output", str(folder), "--corpus", "practice"]) == 0
+    used = json.loads((folder / "metrics.json").read_bytes())["settings"]
+    assert (used["candidates"], used["learning_rate"]) == (0, asked["learning_rate"])
 
 
 def test_it_is_found_among_the_default_folders(practice, runs):
