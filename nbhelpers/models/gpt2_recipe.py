@@ -26,7 +26,8 @@ def give_head_start(
     waves = LOOKING_BACK.position_waves(config.n_positions, width, config.n_head, word_std)
     vectors = word_std * word_vectors(text, width - waves.shape[1], rng)
     words = weights["wte.weight"] = np.pad(vectors, [(0, 0), (waves.shape[1], 0)])
-    weights["ln_f.weight"][:] = HEAD_GAIN
+    # With all signs alike, the tied head would begin by predicting the token that it has just read.
+    weights["ln_f.weight"][:] = HEAD_GAIN * (-1) ** np.arange(width)
     weights["wpe.weight"] = np.pad(waves, [(0, 0), (0, width - waves.shape[1])])
     query, key = LOOKING_BACK.query_and_key(width, config.n_head)
     for layer in range(config.n_layer):

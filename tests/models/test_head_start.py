@@ -4,9 +4,11 @@ from scipy.special import log_softmax
 from support import tiny_settings
 
 from nbhelpers.blocks import Blocks
-from nbhelpers.models import build_model
+from nbhelpers.evaluation import unigram_loss
+from nbhelpers.models import TUNED, build_model
 from nbhelpers.models.calling import numpy_logits
 from nbhelpers.models.word_vectors import bigram_weights, word_vectors
+from nbhelpers.training.setting_up import set_up
 
 
 def in_turns(vocab_size=60):
@@ -43,3 +45,13 @@ def test_an_untrained_model_expects_a_text_to_repeat_itself(packed, architecture
     ids = np.tile(np.random.default_rng(0).integers(len(data.tokenizer), size=(8, 16)), 2)
     right = np.take_along_axis(numpy_logits(model, ids[:, :-1]), ids[:, 1:, None], 2)
     assert right[:, 16:].mean() > right[:, :15].mean() + 0.5
+
+
+@pytest.mark.parametrize(("objective", "architecture", "framework"), TUNED)
+def test_every_tuned_model_starts_near_the_baseline_or_below(
+    packed, objective, architecture, framework
+):
+    data, choices = packed(objective), {"architecture": architecture, "framework": framework}
+    setup = set_up(data, tiny_settings(objective, width=192, heads=4, **choices))
+    baseline = unigram_loss(data.train.token_counts, setup.validation)
+    assert setup.engine.loss(setup.validation) < baseline + 0.8
