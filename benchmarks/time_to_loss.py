@@ -8,7 +8,6 @@ making the head start and building any graph.
 import argparse
 import os
 import time
-from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -85,14 +84,13 @@ def neighbours(choice: dict[str, Any]) -> list[dict[str, Any]]:
 def tune(peer: str, seconds: float) -> None:
     """Move to the first better neighbour until there is none, so the winner is at no edge."""
 
-    @cache
-    def loss(*items: tuple[str, Any]) -> float:
-        return run(peer, ROWS[peer].objective, seconds, dict(items), seed=0)["loss"]
+    def loss(choice: dict[str, Any]) -> float:
+        return run(peer, ROWS[peer].objective, seconds, choice, seed=0)["loss"]
 
     better = read_json(WINNERS)[peer]
     while better:
-        best, lowest = better, loss(*better.items())
-        better = next((each for each in neighbours(best) if loss(*each.items()) < lowest), None)
+        best, lowest = better, loss(better)
+        better = next((each for each in neighbours(best) if loss(each) < lowest), None)
     write_json(WINNERS, read_json(WINNERS) | {peer: best})
 
 
