@@ -18,6 +18,11 @@ from nbhelpers.training import prepare
 ROOT = Path(__file__).parent.parent
 # keras-hub does not import under the newest Keras, so it gets an older one laid over ours.
 KERAS_HUB = ["keras-hub==0.32.0", "keras==3.15.1"]
+PEERS_CODE = [
+    "benchmarks/peers.py",
+    "benchmarks/clocks.py",
+    *(f"nbhelpers/training/engines/{name}.py" for name in ("muon", "recipe", "keras_optimizers")),
+]
 _CALL = """
 import importlib, json, sys
 from nbhelpers.system.storage import Path, write_json
@@ -39,9 +44,7 @@ def measured(function: Callable[..., Any], who: str = "ours", **options: Any) ->
     module = f"benchmarks.{Path(function.__code__.co_filename).stem}"
     machine = [usable_cores(), os.environ.get("ONEDNN_MAX_CPU_ISA")]
     code = ["constraints.txt", f"{module.replace('.', '/')}.py"]
-    code += (
-        ["nbhelpers/**/*.py"] if who == "ours" else ["benchmarks/peers.py", "benchmarks/clocks.py"]
-    )
+    code += ["nbhelpers/**/*.py"] if who == "ours" else PEERS_CODE
     versions = [file_digest(file) for pattern in code for file in sorted(ROOT.glob(pattern))]
     key = digest(module, function.__name__, who, options, machine, versions)
     result = runs_root() / "benchmarks" / f"{key}.json"

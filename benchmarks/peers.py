@@ -26,10 +26,10 @@ STARTING_SIZE = 0.05  # the usual 0.02 suits wider models
 
 
 def rows_of(
-    data: PackedCorpus, block: int, tokens_a_step: int, extra: int = 0
+    data: PackedCorpus, block: int, tokens_a_step: int, seed: int, extra: int = 0
 ) -> Callable[[int], np.ndarray]:
     blocks = replace(data.train, block_size=block)
-    return lambda step: blocks.shuffled(step, tokens_a_step // block, 0, extra)
+    return lambda step: blocks.shuffled(step, tokens_a_step // block, seed, extra)
 
 
 def stock_torch(name: str, tokenizer: Any, settings: Settings, rate: float) -> tuple[Any, Any]:
@@ -140,7 +140,7 @@ def train_torch(
 
     torch.manual_seed(settings.seed)
     model, collate = stock_torch(name, data.tokenizer, settings, TARGET_RATE)
-    rows = rows_of(data, block, tokens_a_step)
+    rows = rows_of(data, block, tokens_a_step, settings.seed)
     steps = fit_torch(model, collate, rows, countdown(seconds), learning_rate, muon=muon)
 
     labels = validation["targets"] if name == "gpt2" else masking.labels_in_place(validation)
@@ -212,7 +212,7 @@ def train_keras_hub(
     def inputs(batch: Batch) -> dict[str, np.ndarray]:
         return {"token_ids": batch["input_ids"], "padding_mask": batch["targets"] != IGNORED}
 
-    rows = rows_of(data, block, tokens_a_step, extra=1)
+    rows = rows_of(data, block, tokens_a_step, settings.seed, extra=1)
     for step, share in enumerate(countdown(seconds)):
         optimizer.learning_rate.assign(learning_rate * share)
         batch = shift(rows(step))

@@ -30,7 +30,8 @@ def one_rate(who: str, objective: str, compiled: bool) -> dict[str, Any]:
         seconds = seconds_a_step(set_up(data, settings), steps)
     else:
         model, collate = peers.stock_torch(who, data.tokenizer, settings, settings.target_rate)
-        rows = peers.rows_of(data, settings.block_size, settings.batch_size * settings.block_size)
+        tokens = settings.batch_size * settings.block_size
+        rows = peers.rows_of(data, settings.block_size, tokens, settings.seed)
         model.to(device)
         if compiled:
             model.compile()

@@ -36,6 +36,7 @@ ROWS = {
     "xlnet": Row("plm", "xlnet", 8),
     "keras-hub": Row("clm", "gpt2", 4),
 }
+NOISE = 0.02  # two runs of one choice can differ by this much
 BLOCK = 128  # of the validation rows, so no peer's can be longer
 LARGER = {"layers": 4, "width": 384, "heads": 6, "feed_forward": 768, "learning_rate": 2.5e-3}
 OTHER_CORPUS = {"mlm": "wikitext-2", "plm": "wikitext-2", "clm": "esperanto"}
@@ -74,22 +75,22 @@ def run(who: str, objective: str, seconds: float, choice: dict, **changes: Any) 
 
 
 def neighbours(choice: dict[str, Any]) -> list[dict[str, Any]]:
-    """The other optimizer, and each number halved and doubled."""
+    """Each number halved and doubled, and last the other optimizer, which seldom wins."""
     numbers = [name for name in choice if name != "muon"]
     scaled = [{name: type(choice[name])(choice[name] * by)} for name in numbers for by in (0.5, 2)]
-    changed = (choice | change for change in [{"muon": not choice["muon"]}, *scaled])
+    changed = (choice | change for change in [*scaled, {"muon": not choice["muon"]}])
     return [each for each in changed if each["block"] <= BLOCK]
 
 
 def tune(peer: str, seconds: float) -> None:
-    """Move to the first better neighbour until there is none, so the winner is at no edge."""
+    """Move to the first clearly better neighbour until there is none: the winner is at no edge."""
 
     def loss(choice: dict[str, Any]) -> float:
         return run(peer, ROWS[peer].objective, seconds, choice, seed=0)["loss"]
 
     better = read_json(WINNERS)[peer]
     while better:
-        best, lowest = better, loss(better)
+        best, lowest = better, loss(better) - NOISE
         better = next((each for each in neighbours(best) if loss(each) < lowest), None)
     write_json(WINNERS, read_json(WINNERS) | {peer: best})
 

@@ -47,6 +47,7 @@ class TrainingSettings:
     accumulation: int = 1  # each device does its share in this many parts, to save memory
     learning_rate: float
     weight_decay: float = 0.1
+    decay_embeddings: bool = False  # weight decay shrinks them too, and not only the matrices
     dropout: float = 0.0
     muon: bool = True  # for the weight matrices; if not, AdamW trains those too
     embedding_rate: float = 1.0  # input embeddings learn at this multiple of it; 0 freezes them

@@ -6,8 +6,8 @@ from importlib.util import find_spec
 from typing import Any
 
 from nbhelpers.errors import NbhelpersError
-from nbhelpers.evaluation.losses import Logits
 from nbhelpers.models import architecture_named
+from nbhelpers.models.calling import Logits
 from nbhelpers.models.configs import KINDS, check_language_model, model_classes, objective_of
 from nbhelpers.objectives import objective_named
 from nbhelpers.pretrained import auto_tokenizer, load_pretrained

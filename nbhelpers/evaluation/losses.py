@@ -1,15 +1,14 @@
 """Scores in nats per target token: the model's, and that of guessing by frequency alone."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from nbhelpers.batches import IGNORED, Batch, in_parts, target_count
 from nbhelpers.blocks import log_frequencies
-from nbhelpers.models.calling import as_tensors, device_of, is_keras, keras_target_logits
+from nbhelpers.models.calling import Logits, as_tensors, device_of, is_keras, keras_target_logits
 
-type Logits = Callable[[Any, Mapping[str, Any]], Any]  # a model and a batch to its targets' logits
 type Scorer = Callable[[Batch], np.ndarray]  # a batch to the loss at each target, 0 where ignored
 
 

@@ -1,11 +1,13 @@
 """Calling any language model, of either framework: ids in, logits out."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
 from nbhelpers.errors import NbhelpersError
+
+type Logits = Callable[[Any, Mapping[str, Any]], Any]  # a model and a batch to its targets' logits
 
 
 def is_keras(model: Any) -> bool:

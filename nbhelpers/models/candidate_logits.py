@@ -1,16 +1,17 @@
 """A PyTorch model's logits for a batch that may name its candidates."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import torch
 import torch.nn.functional as F
 
-type Tensors = Mapping[str, torch.Tensor]
-type Logits = Callable[[Any, Tensors], torch.Tensor]
+from nbhelpers.models.calling import Logits
 
 
-def candidate_logits(target_logits: Logits, model: Any, batch: Tensors) -> torch.Tensor:
+def candidate_logits(
+    target_logits: Logits, model: Any, batch: Mapping[str, torch.Tensor]
+) -> torch.Tensor:
     """For one pass, the model's last layer has rows for the candidates alone."""
     if "candidates" not in batch:
         return target_logits(model, batch)

@@ -42,7 +42,8 @@ def add_copying_heads(model: Any) -> None:
         attention.v_proj.weight[:size, own] = same
         attention.o_proj.weight[written, :size] = same * usual_value
 
-    looking_back = rotary.neighbour_biases(config, (-1,), LOOK_BACK_SCORE)
+    theta = config.rope_parameters["rope_theta"]
+    looking_back = rotary.neighbour_biases(config, theta, (-1,), LOOK_BACK_SCORE)
     first.q_proj.bias[head], first.k_proj.bias[head] = (bias[head] for bias in looking_back)
     slow = torch.arange(config.head_dim).view(2, -1)[:, -size // 2 :].flatten()
     gain = (MATCH_SCORE * config.head_dim**0.5) ** 0.5 / code_length

@@ -28,9 +28,10 @@ class Llama(Stock):
         # From this head start, many cheap steps get further than fewer of Muon's.
         return changes | {
             "muon": False,
-            "batch_size": values["batch_size"] // 2,
-            "candidates": values["candidates"] * 2 // 3,
-            "learning_rate": values["learning_rate"] * 0.75,
+            "batch_size": values["batch_size"] * 3 // 4,
+            "candidates": values["candidates"] * 5 // 6,
+            "learning_rate": values["learning_rate"] / 2,
+            "weight_decay": values["weight_decay"] / 2,
         }
 
     def options(self, settings: Settings) -> dict[str, Any]:
@@ -57,7 +58,8 @@ class Llama(Stock):
         table.zero_()[:, reserved:] = torch.from_numpy(EMBEDDING_SIZE * gain * embeddings)
         model.lm_head.weight.zero_()[:, reserved:] = torch.from_numpy(head / gain)
 
-        query, key = rotary.neighbour_biases(model.config, (-1, -2, -1, -3), self.peak_score)
+        theta = model.config.rope_parameters["rope_theta"]
+        query, key = rotary.neighbour_biases(model.config, theta, (-1, -2, -1, -3), self.peak_score)
         for layer in model.model.layers:
             layer.self_attn.q_proj.bias.copy_(query)
             layer.self_attn.k_proj.bias.copy_(key)

@@ -9,6 +9,8 @@ from nbhelpers.models import rotary
 from nbhelpers.models.stock import Stock, start_embeddings
 from nbhelpers.setting_types import Settings
 
+THETA = 200.0  # the usual one spends most of a head on distances beyond a block
+
 
 class ModernBert(Stock):
     title = "ModernBERT"
@@ -17,8 +19,7 @@ class ModernBert(Stock):
         return {"feed_forward": values["feed_forward"] * 2 // 3}  # a gate makes three matrices
 
     def options(self, settings: Settings) -> dict[str, Any]:
-        # The usual theta spends most of a head on distances beyond a block.
-        rope = {"rope_type": "default", "rope_theta": 200.0}
+        rope = {"rope_type": "default", "rope_theta": THETA}
         return {
             "attention_bias": True,  # where the head start goes
             "initializer_range": 0.7 / settings.width**0.5,
@@ -30,6 +31,6 @@ class ModernBert(Stock):
         super().give_head_start(model, text)
         width = model.config.hidden_size
         start_embeddings(model.get_input_embeddings().weight, text, model.head.norm)
-        biases = rotary.neighbour_biases(model.config, (-1, 1, -2, 2), peak_score=10)
+        biases = rotary.neighbour_biases(model.config, THETA, (-1, 1, -2, 2), peak_score=10)
         for layer in model.model.layers:
             layer.attn.Wqkv.bias[: 2 * width] = torch.cat(biases)

@@ -10,12 +10,12 @@ import torch
 
 
 def neighbour_biases(
-    config: Any, offsets: tuple[int, ...], peak_score: float
+    config: Any, theta: float, offsets: tuple[int, ...], peak_score: float
 ) -> tuple[torch.Tensor, torch.Tensor]:
     """For the queries and the keys. Dimension n is paired with dimension n + size / 2."""
-    heads, rope = config.num_attention_heads, config.rope_parameters
-    size, base = config.hidden_size // heads, rope.get("full_attention", rope)["rope_theta"]
-    speeds = base ** -(torch.arange(0, size, 2) / size)
+    heads = config.num_attention_heads
+    size = config.hidden_size // heads
+    speeds = theta ** -(torch.arange(0, size, 2) / size)
     is_fast = speeds > 0.2  # slower pairs hardly tell one neighbour from the next
     length = (peak_score * size**0.5 / is_fast.sum()).sqrt() * is_fast
     turns = torch.tensor([offsets[head % len(offsets)] for head in range(heads)])[:, None] * speeds

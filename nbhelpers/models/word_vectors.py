@@ -6,7 +6,6 @@ That takes about a second, and training would need minutes to find out as much.
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils.extmath import randomized_svd
 
 from nbhelpers.blocks import Blocks, log_frequencies, pair_counts
 
@@ -57,6 +56,8 @@ def _squeezed(
     table: sparse.sparray, shares: np.ndarray, width: int, rng: np.random.Generator
 ) -> np.ndarray:
     """Common tokens count for more in the fit, as they do in the loss."""
+    from sklearn.utils.extmath import randomized_svd  # slow to import, and loading needs none
+
     count, seed = min(width, MOST_DIRECTIONS, len(shares)), rng.integers(2**32)
     weighted = (table * shares[:, None] ** 0.5).tocsr()
     _, _, directions = randomized_svd(weighted, count, n_iter=2, random_state=seed)

@@ -12,7 +12,7 @@ from nbhelpers.system.model_files import longest_input, read_config, run_record
 WIDE = 512
 _RECIPE = (
     *("framework", "block_size", "batch_size", "target_rate", "candidates"),
-    *("learning_rate", "embedding_rate", "weight_decay", "dropout", "muon"),
+    *("learning_rate", "embedding_rate", "weight_decay", "decay_embeddings", "dropout", "muon"),
 )
 
 
@@ -39,6 +39,7 @@ def continued_values(usual: dict[str, Any], chosen: dict[str, Any]) -> dict[str,
             # Large steps would undo what the model knows, and wider models need smaller ones.
             "learning_rate": min(usual["learning_rate"] / 5, 1e-3 * (192 / fixed["width"]) ** 2),
             "weight_decay": 0.01,
+            "decay_embeddings": False,
             "candidates": 0,  # our corpus's frequencies are a poor guide to what it would guess
         }
     if fixed["width"] >= WIDE and usual["preset"] != "full":  # so that a laptop can cope

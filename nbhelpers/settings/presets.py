@@ -30,7 +30,14 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     },
     "clm": {
         "quick": {**_QUICK, "learning_rate": 8e-3},
-        "workshop": {**_WORKSHOP, "learning_rate": 4e-3, "candidates": 1152},
+        "workshop": {
+            **_WORKSHOP,
+            "learning_rate": 4e-3,
+            "candidates": 1152,
+            # Every token is a target, so even these minutes are enough to learn a text by heart.
+            "weight_decay": 0.3,
+            "decay_embeddings": True,
+        },
         # The smallest GPT-2: 124 million parameters.
         "full": {
             **_FULL,
@@ -69,8 +76,15 @@ SMALL_CORPORA: dict[int, dict[str, Any]] = {
     2_000_000: {**_FEW, "vocab_size": 2048, "width": 128, "feed_forward": 256, "passes": 16},
 }
 
-# One book: a masked model gets new questions at each pass, but a causal one learns it by heart.
+# One book is soon learned by heart. Shrinking the embeddings does more against that than dropout.
+# A masked model gets new questions at each pass, so it can take many more.
 ONE_BOOK: dict[tuple[int, str], dict[str, Any]] = {
-    (500_000, "mlm"): {"passes": 150},
-    (500_000, "clm"): {"dropout": 0.2, "weight_decay": 0.5},
+    (500_000, "mlm"): {
+        "passes": 100,
+        "target_rate": 0.4,
+        "dropout": 0.0,
+        "weight_decay": 0.3,
+        "decay_embeddings": True,
+    },
+    (500_000, "clm"): {"dropout": 0.15, "weight_decay": 0.8, "decay_embeddings": True},
 }

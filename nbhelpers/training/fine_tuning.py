@@ -12,7 +12,7 @@ import torch
 
 from nbhelpers.batches import Batch
 from nbhelpers.evaluation.intervals import Figure
-from nbhelpers.evaluation.losses import Logits
+from nbhelpers.models.calling import Logits
 from nbhelpers.models.configs import dropout_options, sizes_of
 from nbhelpers.padding import pad_rows
 from nbhelpers.pretrained import load_pretrained

@@ -71,7 +71,7 @@ def train(
     title = architecture_of(settings).title if model is None else type(model).__name__
     tokenizer = _for_saving(data.tokenizer, settings)
     results = Results(
-        measure=partial(_measure, data, settings, setup, own_parts),
+        measure=partial(_measure, data, setup, own_parts),
         card=partial(model_card, title, data.corpus, tokenizer, setup.is_stock),
         tokenizer=tokenizer,
         is_stock=setup.is_stock,
@@ -94,10 +94,8 @@ def run_folder(asked: Request, settings: Settings, output: Output) -> RunFolder:
     return RunFolder(asked, defaults, objective_named(settings.objective).LESSON, output)
 
 
-def _measure(
-    data: PackedCorpus, settings: Settings, setup: Setup, own_parts: list[str], metrics: Metrics
-) -> Metrics:
-    validation = setup.validation
+def _measure(data: PackedCorpus, setup: Setup, own_parts: list[str], metrics: Metrics) -> Metrics:
+    settings, validation = setup.settings, setup.validation
     loss, count = setup.engine.loss(validation), target_count(validation)
     if settings.objective == "clm":  # only a left-to-right loss is the text's probability
         metrics["perplexity"] = math.exp(loss)

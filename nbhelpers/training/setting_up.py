@@ -39,6 +39,7 @@ class Setup:
     task: Task
     validation: Batch
     is_stock: bool
+    settings: Settings  # as they apply to this model
 
 
 def set_up(
@@ -75,7 +76,7 @@ def set_up(
         logits = partial(candidate_logits, logits)
         outputs = getattr(getattr(model, "config", None), "vocab_size", len(data.tokenizer))
         engine = TorchEngine(model, logits, settings, outputs, optimizer)
-    return Setup(engine, task, validation, is_stock)
+    return Setup(engine, task, validation, is_stock, settings)
 
 
 def starting_model(data: PackedCorpus, settings: Settings) -> Any:

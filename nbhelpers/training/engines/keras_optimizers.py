@@ -7,6 +7,8 @@ from nbhelpers.setting_types import TrainingSettings
 from nbhelpers.system.keras_startup import keras
 from nbhelpers.training.engines import recipe
 
+ADAM_RATE = 1.6  # beside Muon, AdamW learns at this multiple of the learning rate
+
 
 class MuonInBf16(keras.optimizers.Muon):
     """Making an update orthogonal needs little precision, and in fp32 takes a quarter of a step."""
@@ -20,19 +22,27 @@ def our_optimizer(model: Any, settings: TrainingSettings, bf16: bool) -> Any:
     """Muon for the weight matrices. Keras's own version hands everything else to AdamW."""
     if settings.embedding_rate != 1:
         raise NbhelpersError("embedding_rate works only in PyTorch: choose framework='torch'.")
-    if not settings.muon:
-        adamw = keras.optimizers.AdamW(
+    if settings.muon:
+        optimizer = (MuonInBf16 if bf16 else keras.optimizers.Muon)(
+            settings.learning_rate,
+            *recipe.ADAM_BETAS,
+            weight_decay=settings.weight_decay,
+            adam_weight_decay=settings.weight_decay * ADAM_RATE,
+            momentum=recipe.MOMENTUM,
+            ns_steps=recipe.NEWTON_SCHULZ_STEPS,
+            rms_rate=recipe.MUON_SIZE,
+            adam_lr_ratio=ADAM_RATE,
+        )
+    else:
+        optimizer = keras.optimizers.AdamW(
             settings.learning_rate, settings.weight_decay, *recipe.ADAM_BETAS
         )
-        adamw.exclude_from_weight_decay([w for w in model.weights if w.ndim < 2], ["embeddings"])
-        return adamw
-    return (MuonInBf16 if bf16 else keras.optimizers.Muon)(
-        settings.learning_rate,
-        *recipe.ADAM_BETAS,
-        weight_decay=settings.weight_decay,
-        adam_weight_decay=0.0,
-        momentum=recipe.MOMENTUM,
-        ns_steps=recipe.NEWTON_SCHULZ_STEPS,
-        rms_rate=recipe.MUON_SIZE,
-        adam_lr_ratio=1.6,
-    )
+    kept = [w for w in model.weights if not _decays(w, settings)]
+    optimizer.exclude_from_weight_decay(kept)
+    return optimizer
+
+
+def _decays(weight: Any, settings: TrainingSettings) -> bool:
+    if "embedding" in weight.path.lower():  # which is how Keras's Muon knows them too
+        return settings.decay_embeddings and weight.ndim > 1
+    return weight.ndim > 1

@@ -11,8 +11,8 @@ from accelerate.utils import broadcast_object_list
 from torch.nn.parallel import DistributedDataParallel
 
 from nbhelpers.batches import Batch, in_parts, take_rows
-from nbhelpers.evaluation.losses import Logits, mean_loss, token_scorer
-from nbhelpers.models.calling import as_tensors
+from nbhelpers.evaluation.losses import mean_loss, token_scorer
+from nbhelpers.models.calling import Logits, as_tensors
 from nbhelpers.setting_types import TrainingSettings
 from nbhelpers.system import torch_hardware as hardware
 from nbhelpers.system.machine import keep_freed_memory

@@ -24,14 +24,15 @@ def our_optimizers(
     kinds, rate = weights_by_kind(model, outputs), settings.learning_rate
     groups: list[dict[str, Any]] = [
         {"params": [weight for weight in kinds["embeddings"] if weight is not table]},
-        {"params": kinds["vectors"], "lr": rate * VECTOR_RATE},
+        {"params": kinds["vectors"], "lr": rate * VECTOR_RATE, "weight_decay": 0.0},
     ]
     if table is not None:
         groups.append({"params": [table], "lr": rate * settings.embedding_rate})
     adamw = partial(torch.optim.AdamW, lr=rate, betas=ADAM_BETAS, fused=True)
     dtype = torch.bfloat16 if bf16 else torch.float32
     for_matrices = partial(Muon, lr=rate, dtype=dtype) if settings.muon else adamw
-    optimizers: list[Optimizer] = [adamw(groups, weight_decay=0.0)]
+    embedding_decay = settings.weight_decay if settings.decay_embeddings else 0.0
+    optimizers: list[Optimizer] = [adamw(groups, weight_decay=embedding_decay)]
     if kinds["matrices"]:
         optimizers.insert(0, for_matrices(kinds["matrices"], weight_decay=settings.weight_decay))
     return optimizers
