@@ -23,7 +23,9 @@ def prepare(
     size = corpus.train.data.nbytes
     fitted, before = fitted_to_corpus(settings, size), settings.values()
     changes = [
-        f"{name} {value:g}" for name, value in fitted.values().items() if value != before[name]
+        f"{name} {value}".removesuffix(".0")
+        for name, value in fitted.values().items()
+        if value != before[name]
     ]
     if changes and os.environ.get("RANK", "0") == "0":
         print(f"For a corpus of this size, the model shrinks: {', '.join(changes)}.")

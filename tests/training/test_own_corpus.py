@@ -39,7 +39,7 @@ def test_a_small_corpus_shrinks_the_model_and_says_how(practice, tmp_path, capsy
     assert (fitted.width, data.train.block_size) == (64, 64)
     assert len(data.tokenizer) <= 512
     said = capsys.readouterr().out
-    assert all(change in said for change in ("width 64", "dropout 0.1", "passes 30"))
+    assert all(change in said for change in ("width 64", "dropout 0.1", "passes 30,"))
 
 
 @pytest.mark.parametrize("objective", ["mlm", "clm"])
