@@ -68,7 +68,7 @@ def run(who: str, objective: str, seconds: float, choice: dict, **changes: Any) 
     result = measured(one_run, who, **options)
     print(
         f"  {who:<10} {seconds:4.0f} s {result['steps']:6,} steps  loss {result['loss']:.3f} "
-        f"(baseline {result['baseline']:.3f})  {choice | changes}",
+        f"(baseline {result['baseline']:.3f})  {changes} {choice or ''}",
         flush=True,
     )
     return result

@@ -74,7 +74,7 @@ class KerasEngine:
             self._scaled = scaling(self.optimizer) if scaling else self.optimizer
             self._scaled.build(self.learner.trainable_weights)
         self._peak_rate = float(self.optimizer.learning_rate.numpy())
-        # On a CPU, XLA's matrix products are slower than oneDNN's, so it gets only the loss.
+        # On a CPU, XLA's matrix products are slower than TensorFlow's, so it gets only the loss.
         self.uses_xla = bool(self.hardware.gpu) and not self._strategy
         self._loss_and_gradients = self._on_each_device(self._differentiate)
         self._add = self._on_each_device(lambda *lists: list(map(tf.add, *lists)))
