@@ -169,6 +169,11 @@ def from_text(text: str) -> Any:
     return {"true": True, "false": False, "none": None}.get(text.lower(), text)
 
 
+def as_text(value: Any) -> str:
+    """A setting's value, as it is shown."""
+    return "none" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
+
+
 def require_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
     if value not in choices:
         raise NbhelpersError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")

@@ -9,7 +9,7 @@ from nbhelpers.corpus import Corpus
 from nbhelpers.models.memory import check_fit
 from nbhelpers.models.stopped import starting_folder
 from nbhelpers.pretrained import auto_tokenizer
-from nbhelpers.setting_types import Settings
+from nbhelpers.setting_types import Settings, as_text
 from nbhelpers.settings.resolving import fitted_to_corpus
 from nbhelpers.tokenizer import load_tokenizer, train_tokenizer
 from nbhelpers.training.pretraining import request, run_folder
@@ -23,7 +23,7 @@ def prepare(
     size = corpus.train.data.nbytes
     fitted, before = fitted_to_corpus(settings, size), settings.values()
     changes = [
-        f"{name} {value}".removesuffix(".0")
+        f"{name} {as_text(value)}"
         for name, value in fitted.values().items()
         if value != before[name]
     ]

@@ -12,6 +12,7 @@ import numpy as np
 from nbhelpers.display import markup
 from nbhelpers.display.picture import COLOURS, Picture, as_label, canvas
 from nbhelpers.errors import NbhelpersError
+from nbhelpers.setting_types import as_text
 from nbhelpers.training.runs.finished import Finished, read_finished
 
 
@@ -81,7 +82,7 @@ class Comparison:
         for group in self.groups:
             first = group.runs[0]
             row = {"run": group.name, "seeds": ", ".join(str(run.seed) for run in group.runs)}
-            row |= {name: _as_text(first.shown.get(name)) for name in differing}
+            row |= {name: as_text(first.shown.get(name)) for name in differing}
             for measure in first.figures:
                 values = group.values(measure)
                 spread = f" ± {values.std(ddof=1):.3f}" if len(values) > 1 else ""
@@ -115,10 +116,6 @@ class Comparison:
 
     def _repr_html_(self) -> str:
         return self._table()._repr_html_()
-
-
-def _as_text(value: Any) -> str:
-    return "none" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
 
 
 def compare(*runs: Any, plot: str | os.PathLike[str] | None = None) -> Comparison:

@@ -43,6 +43,5 @@ def our_optimizer(model: Any, settings: TrainingSettings, bf16: bool) -> Any:
 
 
 def _decays(weight: Any, settings: TrainingSettings) -> bool:
-    if "embedding" in weight.path.lower():  # which is how Keras's Muon knows them too
-        return settings.decay_embeddings and weight.ndim > 1
-    return weight.ndim > 1
+    is_embedding = "embedding" in weight.path.lower()  # which is how Keras's Muon knows them too
+    return weight.ndim > 1 and (settings.decay_embeddings or not is_embedding)
