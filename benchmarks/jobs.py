@@ -21,6 +21,8 @@ KERAS_HUB = ["keras-hub==0.32.0", "keras==3.15.1"]
 PEERS_CODE = [
     "benchmarks/peers.py",
     "benchmarks/clocks.py",
+    "nbhelpers/settings/presets.py",
+    "nbhelpers/system/machine.py",
     *(f"nbhelpers/training/engines/{name}.py" for name in ("muon", "recipe", "keras_optimizers")),
 ]
 _CALL = """

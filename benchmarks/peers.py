@@ -88,6 +88,7 @@ def fit_torch(
     learning_rate: float,
     parts: int = 1,
     muon: bool = False,
+    weight_decay: float = 0.1,
 ) -> int:
     """Return the number of steps, once the device has finished them."""
     import torch
@@ -102,10 +103,14 @@ def fit_torch(
     # torch.optim.Muon is many times slower without native bf16, so a peer gets ours.
     matrices = weights_by_kind(model, model.config.vocab_size)["matrices"] if muon else []
     others = [weight for weight in model.parameters() if weight not in set(matrices)]
-    optimizers = [torch.optim.AdamW(others, learning_rate, (0.9, 0.99), fused=True)]
+    groups = [
+        {"params": [weight for weight in others if weight.ndim > 1], "weight_decay": weight_decay},
+        {"params": [weight for weight in others if weight.ndim < 2], "weight_decay": 0.0},
+    ]
+    optimizers = [torch.optim.AdamW(groups, learning_rate, (0.9, 0.99), fused=True)]
     if muon:
         exact = torch.bfloat16 if precision == "bf16" else torch.float32
-        optimizers.append(Muon(matrices, learning_rate, 0.1, exact))
+        optimizers.append(Muon(matrices, learning_rate, weight_decay, exact))
     for step, share in enumerate(rates):
         for part in np.split(rows(step), parts):
             inputs = collate(part)
@@ -134,6 +139,7 @@ def train_torch(
     learning_rate: float,
     block: int,
     tokens_a_step: int,
+    weight_decay: float,
     muon: bool,
 ) -> dict[str, float]:
     import torch
@@ -141,7 +147,8 @@ def train_torch(
     torch.manual_seed(settings.seed)
     model, collate = stock_torch(name, data.tokenizer, settings, TARGET_RATE)
     rows = rows_of(data, block, tokens_a_step, settings.seed)
-    steps = fit_torch(model, collate, rows, countdown(seconds), learning_rate, muon=muon)
+    rates = countdown(seconds)
+    steps = fit_torch(model, collate, rows, rates, learning_rate, 1, muon, weight_decay)
 
     labels = validation["targets"] if name == "gpt2" else masking.labels_in_place(validation)
     batch = {"input_ids": validation["input_ids"], "targets": labels}
@@ -193,6 +200,7 @@ def train_keras_hub(
     learning_rate: float,
     block: int,
     tokens_a_step: int,
+    weight_decay: float,
     muon: bool,
 ) -> dict[str, float]:
     from nbhelpers.system import keras_hardware as hardware
@@ -202,9 +210,9 @@ def train_keras_hub(
     keras.utils.set_random_seed(settings.seed)
     precision = hardware.native_precision(hardware.choose_devices("cpu")[0])
     model = keras_hub_gpt2(len(data.tokenizer), settings, hardware.POLICIES[precision])
-    optimizer = keras.optimizers.AdamW(learning_rate, 0.01, 0.9, 0.99, global_clipnorm=1.0)
-    if muon:
-        optimizer = our_optimizer(model, replace(settings, muon=True), precision == "bf16")
+    recipe = replace(settings, muon=muon, weight_decay=weight_decay, decay_embeddings=True)
+    optimizer = our_optimizer(model, recipe, precision == "bf16")  # Keras's own Muon or AdamW
+    optimizer.global_clipnorm = 1.0
     loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
     # Its default, XLA, was the slower on a CPU.
     model.compile(optimizer=optimizer, loss=loss, weighted_metrics=None, jit_compile=False)

@@ -20,12 +20,12 @@ def next_token_loss(targets: Any, logits: Any) -> Any:
     return loss_of(tf.reshape(logits, [-1, logits.shape[-1]])) / count
 
 
-@tf.function(jit_compile=True, reduce_retracing=True, autograph=False)
 def token_losses(targets: Any, logits: Any) -> Any:
     """For scoring: the surprise at each target, and 0 where there is none."""
-    known = tf.maximum(targets, 0)
-    losses = tf.nn.sparse_softmax_cross_entropy_with_logits(known, tf.cast(logits, tf.float32))
-    return tf.where(targets == IGNORED, 0.0, losses)
+    # Not compiled: texts come in many lengths, and XLA would start again for each.
+    log_chances = tf.nn.log_softmax(tf.cast(logits, tf.float32))
+    right = tf.gather(log_chances, tf.maximum(targets, 0), batch_dims=2)
+    return tf.where(targets == IGNORED, 0.0, -right)
 
 
 @tf.function(jit_compile=True, autograph=False)

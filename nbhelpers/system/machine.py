@@ -41,7 +41,8 @@ def keep_freed_memory() -> None:
     """Linux hands large freed tensors back to the system, which zeroes them again every step."""
     if sys.platform == "linux" and platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        for size in (32 << 20, 80 << 20):  # an older glibc refuses the second
+            libc.mallopt(_M_MMAP_THRESHOLD, size)
         libc.mallopt(_M_TRIM_THRESHOLD, 1 << 30)
 
 
