@@ -6,11 +6,12 @@ import sys
 
 from benchmarks.time_to_loss import CONDITIONS
 
-HARD_ROWS = "time_to_loss modernbert gpt2 --seeds 1"
+HARD_ROWS = "time_to_loss modernbert gpt2"
 COMMANDS = [
-    "time_to_loss",
-    f"{HARD_ROWS} --minutes 4",
-    *(f"{HARD_ROWS} --minutes 0.25 --condition {name}" for name in CONDITIONS),
+    HARD_ROWS,
+    f"{HARD_ROWS} --seeds 1 --minutes 4",
+    *(f"{HARD_ROWS} --seeds 1 --condition {name}" for name in CONDITIONS),
+    "time_to_loss roberta xlnet keras-hub --minutes 0.5",
     "throughput",
     "generation",
     "tricks",

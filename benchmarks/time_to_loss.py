@@ -1,8 +1,8 @@
 """Do we reach a held-out loss k times sooner than a tuned stock model of the same size?
 
 We train for --minutes, and the peer for k times that with its own completed schedule. If its best
-seed's loss is still above that of our worst, we were at least k times sooner. Our time includes
-making the head start and building any graph.
+seed's loss is still clearly above that of our worst, we were at least k times sooner. Our time
+includes making the head start and building any graph.
 """
 
 import argparse
@@ -110,8 +110,9 @@ def compare(peer: str, minutes: float, multiple: float, seeds: int, condition: s
         theirs.append(run(peer, objective, seconds * multiple, choice, **seeded))
     if theirs[0]["baseline"] != ours[0]["baseline"]:
         raise SystemExit("The two sides were scored on different tokens. Delete runs/benchmarks.")
-    sooner = max(each["loss"] for each in ours) < min(each["loss"] for each in theirs)
-    print(f"{multiple:g}x sooner than {peer}: {'yes' if sooner else 'NO'}", flush=True)
+    lead = min(each["loss"] for each in theirs) - max(each["loss"] for each in ours)
+    verdict = "yes" if lead > NOISE else "a tie" if lead > -NOISE else "NO"
+    print(f"{multiple:g}x sooner than {peer}: {verdict}", flush=True)
 
 
 def main() -> None:

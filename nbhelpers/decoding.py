@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import chain
 from numbers import Integral
 from typing import Any
 
@@ -47,6 +48,10 @@ def continued(tokenizer: Any, prompt: str, write: Callable[[list[int]], list[int
     # Each token includes the space before it, so a space at the end would ask for a second one.
     prompt = prompt.rstrip(" ")
     ids = tokenizer(prompt, verbose=False)["input_ids"] or [tokenizer.eos_token_id]
-    read, whole = (tokenizer.decode(x, skip_special_tokens=True) for x in (ids, ids + write(ids)))
+    written, new_line = write(ids), tokenizer.encode("\n", add_special_tokens=False)
+    # An end token has no text, so what follows one would be glued to the word before it.
+    parts = [new_line if token == tokenizer.eos_token_id else [token] for token in written[:-1]]
+    new = [*chain.from_iterable(parts), *written[-1:]]
+    read, whole = (tokenizer.decode(x, skip_special_tokens=True) for x in (ids, ids + new))
     # Tokens are bytes, so a model can leave a character unfinished.
     return prompt + str(whole[len(read) :]).replace(BROKEN, "")

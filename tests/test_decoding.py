@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from transformers import TemperatureLogitsWarper, TopKLogitsWarper, TopPLogitsWarper
 
-from nbhelpers.decoding import Strategy
+from nbhelpers.decoding import Strategy, continued
 from nbhelpers.errors import NbhelpersError
 
 
@@ -34,3 +34,9 @@ def test_draws_follow_the_probabilities():
 def test_impossible_options_are_named(bad):
     with pytest.raises(NbhelpersError, match=next(iter(bad))):
         Strategy(**bad)
+
+
+def test_an_end_token_starts_a_new_line_unless_it_comes_last(packed):
+    tokenizer = packed("clm").tokenizer
+    word, end = tokenizer.encode("Jes."), [tokenizer.eos_token_id]
+    assert continued(tokenizer, "La", lambda _: [*end, *word, *end]) == "La\nJes."

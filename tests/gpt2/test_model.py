@@ -11,6 +11,7 @@ from nbhelpers.batches import IGNORED
 from nbhelpers.blocks import Blocks
 from nbhelpers.errors import NbhelpersError
 from nbhelpers.gpt2 import GPT2, Config, generate, generate_ids, next_token_loss, to_tf_dataset
+from nbhelpers.gpt2.loss import token_losses
 from nbhelpers.objectives.shifting import shift
 from nbhelpers.system.keras_startup import keras
 from nbhelpers.system.keras_startup import tensorflow as tf
@@ -80,6 +81,9 @@ def test_the_loss_and_its_gradient_are_tensorflows():
         each = tf.nn.sparse_softmax_cross_entropy_with_logits(targets[scored], logits[scored])
         theirs = 3 * tf.reduce_mean(each)
     np.testing.assert_allclose(ours, theirs, rtol=1e-5)
+    by_token = token_losses(targets, logits).numpy()
+    np.testing.assert_allclose(by_token[scored], each, rtol=1e-5)
+    assert not by_token[~scored].any()
     np.testing.assert_allclose(*(tape.gradient(x, logits) for x in (ours, theirs)), atol=1e-6)
 
 
