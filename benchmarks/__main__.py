@@ -11,7 +11,7 @@ COMMANDS = [
     HARD_ROWS,
     f"{HARD_ROWS} --seeds 1 --minutes 4",
     *(f"{HARD_ROWS} --seeds 1 --condition {name}" for name in CONDITIONS),
-    "time_to_loss roberta xlnet keras-hub --minutes 0.5",
+    "time_to_loss roberta xlnet keras-hub --multiple 4",
     "throughput",
     "generation",
     "tricks",
