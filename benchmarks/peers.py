@@ -100,17 +100,16 @@ def fit_torch(
     keep_freed_memory()
     precision = torch_hardware.native_precision(model.device)
     dtype = torch_hardware.DTYPES[precision]
-    # torch.optim.Muon is many times slower without native bf16, so a peer gets ours.
-    matrices = weights_by_kind(model, model.config.vocab_size)["matrices"] if muon else []
-    others = [weight for weight in model.parameters() if weight not in set(matrices)]
+    kinds = weights_by_kind(model, model.config.vocab_size)
+    decayed = kinds["embeddings"] + ([] if muon else kinds["matrices"])
     groups = [
-        {"params": [weight for weight in others if weight.ndim > 1], "weight_decay": weight_decay},
-        {"params": [weight for weight in others if weight.ndim < 2], "weight_decay": 0.0},
+        {"params": decayed, "weight_decay": weight_decay},
+        {"params": kinds["vectors"], "weight_decay": 0.0},
     ]
     optimizers = [torch.optim.AdamW(groups, learning_rate, (0.9, 0.99), fused=True)]
-    if muon:
+    if muon:  # torch.optim.Muon is many times slower without native bf16, so a peer gets ours
         exact = torch.bfloat16 if precision == "bf16" else torch.float32
-        optimizers.append(Muon(matrices, learning_rate, weight_decay, exact))
+        optimizers.append(Muon(kinds["matrices"], learning_rate, weight_decay, exact))
     for step, share in enumerate(rates):
         for part in np.split(rows(step), parts):
             inputs = collate(part)
